@@ -17,13 +17,21 @@ from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 CHECK = re.compile(r"^check \w+:", re.MULTILINE)
 SECONDS_PER_CASE = 300
+SMALL_BYTES = 200_000
 # The fields of `fsm info`, each with its column of expected values.
 FIGURES = {"start": "initial", "states": "reachable_states", "components": "sccs", "tour": "tour_with_resets"}
 FIGURES |= {name: name for name in ("transitions", "inputs", "outputs", "minimal_states")}
 FIGURES |= {name: name for name in ("deterministic", "observable", "complete", "strongly_connected")}
+# The vendors' DMN files that have something other than just gaps: the exit code, and the findings or refused decisions.
+VENDORS = {
+    "dmncheck_dish": (1, {"gap", "overlap"}),
+    "dmnscala_routingRules": (0, set()),
+    "kogito_Prequalification": (2, {"Loan Payment", "gap"}),
+}
 
 Report = dict[str, Any]
 
@@ -98,7 +106,7 @@ def checks_hold_and_fail_when_negated(folders: Folders) -> Iterator[Case]:
 def symbolic_benchmarks(folders: Folders) -> Iterator[Case]:
     for name in "fischer", "auction", "abp":
         model = folders.given / "bench/symbolic" / f"{name}.snt"
-        yield Case(["check", model], 0, distinct_verdicts, {"holds"})
+        yield Case(["check", model, "--time-limit", "5min"], 0, distinct_verdicts, {"holds"})
         yield Case(["check", model, "-D", "BUG=true"], 1, failures_have_traces, True)
 
 
@@ -129,6 +137,53 @@ def kiss_machines_have_their_sizes(folders: Folders) -> Iterator[Case]:
             yield Case([*command, table], 0, itemgetter("states"), int(row["reachable_states"]))
 
 
+def tables_are_machines(folders: Folders) -> Iterator[Case]:
+    tables = folders.given / "tables"
+    yield Case(["check", tables / "thesis.snt"], 0, distinct_verdicts, {"holds"})
+    size = itemgetter("tables", "rules")
+    yield Case(["convert", tables / "coffee_4_2.aut", folders.scratch / "coffee.csv"], 0, size, (8, 16))
+
+
+def small_graphs_become_tables(folders: Folders) -> Iterator[Case]:
+    for kind, extension in ("mealy", "xlsx"), ("aut", "csv"), ("kiss", "md"):
+        for graph, row in expected_rows(folders.given / "corpus" / kind):
+            if graph.stat().st_size < SMALL_BYTES and "probabilistic" not in row.get("note", ""):
+                yield Case(["convert", graph, folders.scratch / f"tables.{extension}"], 0, itemgetter("proof"), "steps")
+
+
+def kit_value(node: ElementTree.Element) -> object:
+    """What a node of a test of the DMN Technology Compatibility Kit holds."""
+    if (items := node.find("{*}list")) is not None:
+        return [kit_value(item) for item in items]
+    if (value := node.find("{*}value")) is None:
+        return {part.attrib["name"]: kit_value(part) for part in node.findall("{*}component")}
+    kind = value.get("{http://www.w3.org/2001/XMLSchema-instance}type", "").rpartition(":")[2]
+    if value.text is None or kind == "string":
+        return value.text
+    return value.text == "true" if kind == "boolean" else float(value.text)
+
+
+def dmn_kit_gives_its_results(folders: Folders) -> Iterator[Case]:
+    for tests in sorted((folders.given / "corpus/dmn/tck").glob("*/*-test-*.xml")):
+        for case in ElementTree.parse(tests).iterfind("{*}testCase"):
+            given = {node.attrib["name"]: kit_value(node) for node in case.iterfind("{*}inputNode")}
+            command: list[str | Path] = ["table", "eval", *tests.parent.glob("*.dmn"), "--input", json.dumps(given)]
+            for result in case.iterfind("{*}resultNode"):
+                yield Case(command, 0, itemgetter(result.attrib["name"]), kit_value(result[0]))
+
+
+def findings_and_refusals(report: Report) -> set[str]:
+    kinds = {finding["kind"] for table in report.get("tables", []) for finding in table["findings"]}
+    return kinds | {error["message"].split("`")[1] for error in report.get("errors", [])}
+
+
+def vendors_dmn_is_checked(folders: Folders) -> Iterator[Case]:
+    for model in sorted((folders.given / "corpus/dmn/real").iterdir()):
+        code, found = VENDORS.get(model.stem, (1, {"gap"}))
+        for flags in [], ["--plain"]:
+            yield Case(["table", "check", model, *flags], code, findings_and_refusals, found)
+
+
 GROUPS = [
     checks_hold_and_fail_when_negated,
     symbolic_benchmarks,
@@ -136,6 +191,10 @@ GROUPS = [
     tls_servers_differ,
     mealy_machines_have_their_figures,
     kiss_machines_have_their_sizes,
+    tables_are_machines,
+    small_graphs_become_tables,
+    dmn_kit_gives_its_results,
+    vendors_dmn_is_checked,
 ]
 
 

@@ -59,6 +59,7 @@ class Result:
     suite: bool
     steps: int
     uniform_steps: int
+    fewest_steps: int
 
 
 def variants(text: str) -> Iterator[str]:
@@ -77,11 +78,12 @@ class Bench:
         done = subprocess.run(arguments, cwd=self.folder, capture_output=True, check=False)
         return done.returncode, json.loads(done.stdout)
 
-    def attack(self) -> Result:
+    def attack(self, fewest_steps: int) -> Result:
         code, steered = self.run("test model.snt --seed 1", "mutant.snt")
         uniform_code, uniform = self.run("test model.snt --seed 1 --uniform", "mutant.snt")
         suite_code, _ = self.run("run suite.snt", "mutant.snt")
-        return Result(code == 1, uniform_code == 1, suite_code == 1, steered["steps"], uniform["steps"])
+        caught = (code == 1, uniform_code == 1, suite_code == 1)
+        return Result(*caught, steered["steps"], uniform["steps"], fewest_steps)
 
     def measure(self, path: str, machine: str, most: int) -> list[Result]:
         text = re.sub(r"//.*", "", (ROOT / path).read_text())
@@ -95,24 +97,30 @@ class Bench:
         random.Random(1).shuffle(mutants)
         results: list[Result] = []
         for mutant in mutants:
+            if len(results) == most:
+                break
             (self.folder / "mutant.snt").write_text(mutant)
-            if len(results) < most and self.run("refine model.snt mutant.snt --ioco --time-limit 1s")[0] == 1:
-                results.append(self.attack())
+            code, refined = self.run("refine model.snt mutant.snt --ioco --time-limit 1s")
+            if code == 1:
+                trace = refined["checks"][0]["trace"]
+                results.append(self.attack(sum(s["action"] != "quiet" and not s.get("internal") for s in trace)))
         return results
 
 
 def row(name: str, results: list[Result]) -> str:
     caught = [sum(getattr(result, way) for result in results) for way in ("on_the_fly", "suite", "uniform")]
     # A mutant that is missed counts with all the steps that were spent on it.
-    steps = [[max(1, getattr(result, way)) for result in results] for way in ("steps", "uniform_steps")]
-    means = [f"{mean(each):.0f}" for mean in (statistics.mean, statistics.geometric_mean) for each in steps]
+    ways = ("steps", "uniform_steps", "fewest_steps")
+    steps = [[max(1, getattr(result, way)) for result in results] for way in ways]
+    means = [f"{mean(each):.1f}" for mean in (statistics.mean, statistics.geometric_mean) for each in steps]
     return "| " + " | ".join(map(str, [name, len(results), *caught, *means])) + " |"
 
 
 def main() -> None:
     program, most = str(Path(sys.argv[1]).resolve()), int(sys.argv[2]) if len(sys.argv) > 2 else 12
-    print("| Model | Mutants | On the fly | Suite | Uniform | Mean steps | Uniform | Geometric mean | Uniform |")
-    print("| --- " * 9 + "|")
+    means = "Mean steps | Uniform | Fewest | Geometric mean | Uniform | Fewest"
+    print(f"| Model | Mutants | On the fly | Suite | Uniform | {means} |")
+    print("| --- " * 11 + "|")
     everything = []
     with tempfile.TemporaryDirectory() as folder:
         for path, machine in MODELS.items():

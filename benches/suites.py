@@ -14,7 +14,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from compare import Run, build_sennit, run
+from inputs import random_mealy
+from measure import Run, build_sennit, run
 
 MUTANTS = 600
 RANDOM_INPUTS = 78
@@ -123,21 +124,11 @@ def compare_with_peers(sennit: Path, folder: Path, suite: Path) -> bool:
     return max(ratios) <= 1 and not any(missed)
 
 
-def random_machine(states: int) -> str:
-    rng = random.Random(states)
-    edges = (
-        f's{state} -> s{rng.randrange(states)} [label="i{given}/o{rng.randrange(RANDOM_OUTPUTS)}"];\n'
-        for state in range(states)
-        for given in range(RANDOM_INPUTS)
-    )
-    return f"digraph {{\n{''.join(edges)}}}\n"
-
-
 def measure_growth(sennit: Path, sizes: list[int], suite: Path) -> None:
     print("| States | Size | Seconds | µs for each step | Memory, MB |\n" + "| --- " * 5 + "|")
     machine = suite.with_name("random.dot")
     for states in sizes:
-        machine.write_text(random_machine(states))
+        machine.write_text(random_mealy(states, RANDOM_INPUTS, RANDOM_OUTPUTS))
         size, done = generate(sennit, machine, 0, suite)
         seconds = done.cpu_seconds
         print(f"| {states:,} | {size:,} | {seconds:.1f} | {seconds / size * 1e6:.1f} | {done.peak_bytes / 1e6:.0f} |")

@@ -9,6 +9,8 @@ use super::wheel;
 /// Older versions number their operators differently from the bindings in `z3-sys`.
 const OLDEST: &str = "5.3.0";
 const VARIABLE: &str = "SENNIT_Z3_DIR";
+/// Where `archive.py` puts Z3, seen from the binary.
+const IN_THE_ARCHIVE: &str = "$ORIGIN/../lib/sennit";
 
 pub fn link() {
     println!("cargo::rerun-if-env-changed={VARIABLE}");
@@ -75,9 +77,17 @@ fn link_from(folder: &Path) -> io::Result<()> {
     }
     println!("cargo::rerun-if-changed={}", folder.join(library_name()).display());
     println!("cargo::rustc-link-search=native={}", links.display());
-    // An installed binary outlives `OUT_DIR`. Unlike `-Wl,`, this form allows commas in the path.
-    for argument in ["-Xlinker", "-rpath", "-Xlinker", &folder.to_string_lossy()] {
+    if env::var("CARGO_CFG_TARGET_OS").as_deref() == Ok("linux") {
+        load_from(IN_THE_ARCHIVE);
+    }
+    // An installed binary outlives `OUT_DIR`.
+    load_from(&folder.to_string_lossy());
+    Ok(())
+}
+
+fn load_from(folder: &str) {
+    // Unlike `-Wl,`, this form allows commas in the path.
+    for argument in ["-Xlinker", "-rpath", "-Xlinker", folder] {
         println!("cargo::rustc-link-arg={argument}");
     }
-    Ok(())
 }

@@ -1,48 +1,42 @@
-//! Model-based testing with action machines: symbolic exploration, composition and refinement.
-//!
-//! Load a model, decide its checks, and read the trace behind a verdict:
-//!
-//! ```
-//! use sennit::check::{Verdict, check};
-//! use sennit::explore::Options;
-//! use sennit::load::{self, Request};
-//! use sennit::report::trace_json;
-//!
-//! let source = "
-//!     input deposit(amount: int);
-//!     machine Account {
-//!       var balance: int = 0;
-//!       on deposit(n) where n >= -1 { balance += n; }
-//!       invariant solvent: balance >= 0;
-//!     }
-//!     check stays_solvent: safe(Account);";
-//! let model = load::text("account.snt", source, &Request::default()).unwrap().model;
-//! let report = check(&model, &model.checks[0], &Options::default()).unwrap();
-//!
-//! assert_eq!(report.verdict, Verdict::Fails);
-//! let trace = trace_json(&report.trace.unwrap().steps, &model.actions);
-//! assert_eq!(trace.to_string(), r#"[{"action":"deposit","args":{"amount":-1}}]"#);
-//! ```
-//!
-//! | To | Use |
-//! | --- | --- |
-//! | read a model or a graph file | [`load`] |
-//! | decide a property | [`check::check`] |
-//! | explore a machine | [`machine::System`], then [`explore::Search`] |
-//! | show a result as text or JSON | [`report`] |
-//! | write a graph | [`report::draw`], then [`formats::save`] |
-//!
-//! The library never prints. A limit, or a question that Z3 cannot answer, makes a verdict
-//! inconclusive.
+#![doc = include_str!("../docs/library.md")]
 
+mod api;
+
+pub use api::{Error, Fsm, Label, Machine, Model, Report, Strategy};
+pub use check::Verdict;
+pub use explore::{Generalise, Memory, Options};
+#[doc(no_inline)]
+pub use serde_json::{Value as Json, json};
+pub use testing::{Adapter, Answer, Settings};
+
+// The engine, which is public only for the `sennit` command, the tests and the benchmarks.
+#[doc(hidden)]
 pub mod check;
+#[doc(hidden)]
+pub mod convert;
+#[doc(hidden)]
 pub mod explore;
+#[doc(hidden)]
 pub mod formats;
+#[doc(hidden)]
 pub mod fsm;
+#[doc(hidden)]
 pub mod load;
+#[doc(hidden)]
 pub mod logic;
+#[doc(hidden)]
 pub mod machine;
+#[doc(hidden)]
 pub mod model;
+#[doc(hidden)]
+pub mod prove;
+#[doc(hidden)]
 pub mod report;
+#[doc(hidden)]
+pub mod simulate;
+#[doc(hidden)]
 pub mod syntax;
+#[doc(hidden)]
+pub mod tables;
+#[doc(hidden)]
 pub mod testing;

@@ -2,9 +2,10 @@
 
 use super::attractor::{Attractor, Rules};
 use super::{Finding, Inquiry};
-use crate::explore::{Aim, Goal};
+use crate::explore::{Aim, Generalise, Goal, Graph, Options};
 use crate::machine::{Subject, System, with_stack};
 use crate::model::MachineId;
+use crate::prove::{self, Conclusion};
 use crate::syntax::Diagnostic;
 
 const DEAD_END: &str = "no accepting state can be reached from here";
@@ -21,7 +22,11 @@ pub fn decide(inquiry: &Inquiry, machine: MachineId) -> Result<Finding, Diagnost
 }
 
 fn look_for_dead_end(inquiry: &Inquiry, system: &System) -> Result<Finding, Diagnostic> {
-    let (mut search, outcome) = inquiry.graph(system, Goal::Error)?;
+    let mut search = inquiry.begin(system, Goal::Error);
+    search.graph = Some(Graph::default());
+    // An invariant holds valuations that no run reaches, which need not be able to finish.
+    let exact = Options { generalise: Generalise::Never, ..inquiry.options.clone() };
+    let Conclusion { outcome, unfinished, .. } = prove::run(&mut search, Goal::Error, &exact)?;
     if outcome.trace.is_some() {
         return Ok(outcome.into());
     }
@@ -33,5 +38,5 @@ fn look_for_dead_end(inquiry: &Inquiry, system: &System) -> Result<Finding, Diag
         Some((id, region)) => search.trace(Some(id), &Aim::Region(region, DEAD_END.to_owned()))?,
         None => None,
     };
-    Ok(search.outcome(trace).into())
+    Ok(Finding { unfinished, ..search.outcome(trace).into() })
 }

@@ -6,6 +6,7 @@ use crate::explore::{Counts, Gap, Goal, Graph, Options, Outcome, Search, Trace};
 use crate::logic::{Clock, Solver};
 use crate::machine::{Seen, Subject, System};
 use crate::model::Model;
+use crate::prove::{self, Conclusion, Invariant, Unfinished};
 use crate::syntax::Diagnostic;
 
 /// How many states a first look covers, so that a failure near the start is found even in a model
@@ -28,6 +29,8 @@ pub struct Finding {
     pub gap: Option<Gap>,
     pub seen: Seen,
     pub counts: Counts,
+    pub invariant: Option<Invariant>,
+    pub unfinished: Option<Unfinished>,
 }
 
 impl<'m> Inquiry<'m> {
@@ -54,6 +57,14 @@ impl<'m> Inquiry<'m> {
 
     pub fn search(&self, subject: Subject, goal: Goal) -> Result<Outcome, Diagnostic> {
         self.begin(&System::new(self.model, subject)?, goal).run()
+    }
+
+    /// A search with the prover beside it.
+    pub fn decide(&self, subject: Subject, goal: Goal) -> Result<Finding, Diagnostic> {
+        let system = System::new(self.model, subject)?;
+        let Conclusion { outcome, invariant, unfinished } =
+            prove::run(&mut self.begin(&system, goal), goal, &self.options)?;
+        Ok(Finding { invariant, unfinished, ..outcome.into() })
     }
 
     /// A finished search that has kept its graph.
@@ -93,6 +104,6 @@ impl Finding {
 
 impl From<Outcome> for Finding {
     fn from(Outcome { counts, trace, gap, seen }: Outcome) -> Finding {
-        Finding { trace, reason: None, gap, seen, counts }
+        Finding { trace, gap, seen, counts, ..Finding::default() }
     }
 }

@@ -15,12 +15,17 @@ use self::inquiry::{Finding, Inquiry};
 use crate::explore::{Counts, Gap, Goal, Options, Trace};
 use crate::machine::{Comparison, Subject};
 use crate::model::{Check, Model, Property};
-use crate::syntax::Diagnostic;
+use crate::prove::{Invariant, Unfinished};
+use crate::syntax::{Diagnostic, code};
 
+/// The answer to a question about a model or a system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
+    /// It holds, within the model's own bounds.
     Holds,
+    /// It does not hold.
     Fails,
+    /// A limit, an interrupt or a question that Z3 could not answer left it open.
     Inconclusive,
 }
 
@@ -36,6 +41,10 @@ pub struct Report {
     pub reason: Option<String>,
     /// Why the verdict is inconclusive.
     pub gap: Option<Gap>,
+    /// How far an inconclusive search came, and what kept it from closing.
+    pub unfinished: Option<Unfinished>,
+    /// What proves the verdict, if the search did not close by itself.
+    pub invariant: Option<Invariant>,
     /// Whether the verdict rests on a search that the model's bounds cut short.
     pub is_bounded: bool,
     /// Signs that a check which holds does so for an empty reason.
@@ -46,7 +55,12 @@ pub struct Report {
 /// Decides a check. An error is a mistake in the model that only running it could show.
 pub fn check(model: &Model, check: &Check, options: &Options) -> Result<Report, Diagnostic> {
     let inquiry = Inquiry::new(model, options);
-    let finding = investigate(&inquiry, check)?;
+    let finding = match investigate(&inquiry, check) {
+        Err(Diagnostic { code: code::BUDGET, message, span, .. }) => {
+            Finding { gap: Some(Gap { reason: message, site: Some(span) }), ..Finding::default() }
+        }
+        finding => finding?,
+    };
     let wants_witness = matches!(check.property, Property::Nonempty | Property::Possible);
     let verdict = match finding.is_shown() == wants_witness {
         _ if finding.is_open() => Verdict::Inconclusive,
@@ -59,19 +73,45 @@ pub fn check(model: &Model, check: &Check, options: &Options) -> Result<Report, 
     } else {
         Vec::new()
     };
-    let Finding { trace, reason, gap, seen, counts } = finding;
+    let Finding { trace, reason, gap, seen, counts, invariant, unfinished } = finding;
     let gap = gap.filter(|_| verdict == Verdict::Inconclusive);
+    let unfinished = unfinished.filter(|_| gap.is_some());
     let failure = trace.as_ref().filter(|_| verdict == Verdict::Fails);
     let run = failure.and_then(|trace| behind::run(&inquiry, check, trace));
-    Ok(Report { verdict, trace, run, reason, gap, is_bounded: seen.bound, warnings, counts })
+    let is_bounded = seen.bound;
+    Ok(Report {
+        verdict,
+        trace,
+        run,
+        reason,
+        gap,
+        unfinished,
+        invariant,
+        is_bounded,
+        warnings,
+        counts,
+    })
 }
 
 /// Looks for a counterexample, or for a witness where the property asks for one.
 fn investigate(inquiry: &Inquiry, check: &Check) -> Result<Finding, Diagnostic> {
     let operand = |at: usize| check.operands[at];
-    let (subject, goal) = match check.property {
-        Property::CanFinish => return finish::decide(inquiry, operand(0)),
-        Property::Bisimilar => return bisimilar::decide(inquiry, [operand(0), operand(1)]),
+    let (subject, goal) = search_for(check);
+    match check.property {
+        Property::CanFinish => finish::decide(inquiry, operand(0)),
+        Property::Bisimilar => bisimilar::decide(inquiry, [operand(0), operand(1)]),
+        _ => inquiry.decide(subject, goal),
+    }
+}
+
+/// What a check is about, and what a search of that looks for. `can_finish` and `bisimilar` need
+/// more than this search.
+pub fn search_for(check: &Check) -> (Subject, Goal) {
+    let operand = |at: usize| check.operands[at];
+    match check.property {
+        Property::CanFinish | Property::Bisimilar => {
+            (Subject::Machine(operand(0)), Goal::Everything)
+        }
         Property::Safe => (Subject::Machine(operand(0)), Goal::Error),
         Property::Empty => (Subject::Machine(operand(0)), Goal::ErrorOrAcceptance),
         Property::Nonempty => (Subject::Machine(operand(0)), Goal::Acceptance),
@@ -87,6 +127,5 @@ fn investigate(inquiry: &Inquiry, check: &Check) -> Result<Finding, Diagnostic> 
         Property::Equivalent => {
             (Subject::Pair(Comparison::Equivalence, operand(0), operand(1)), Goal::Error)
         }
-    };
-    inquiry.search(subject, goal).map(Finding::from)
+    }
 }

@@ -113,7 +113,7 @@ impl Text {
                         text.has_rules = true;
                         rules.rules.iter().for_each(|rule| text.actions.insert(rule.head.action));
                     }
-                    MachineBody::Graph(_) => text.has_rules = true,
+                    MachineBody::Graph(_) | MachineBody::Native(_) => text.has_rules = true,
                 }
             }
             let Some(behaviour) = open.pop() else { continue };

@@ -12,7 +12,7 @@ use std::time::Duration;
 use clap::Args;
 use sennit::explore::Options;
 use sennit::formats::{SaveError, write_whole};
-use sennit::machine::with_stack;
+use sennit::machine::STACK_RESERVE;
 use sennit::report::{self, TestResult};
 use sennit::testing::{Connection, Manners, Shard};
 
@@ -94,9 +94,14 @@ impl Adapter {
         }
         let job = &|shard| work(shard, &mut self.connect(manners.clone())?);
         std::thread::scope(|scope| {
-            let shards = self.shard.split(self.jobs as usize);
-            let threads: Vec<_> =
-                shards.map(|shard| scope.spawn(move || with_stack(|| job(shard)))).collect();
+            let start = |shard| {
+                let thread = std::thread::Builder::new().stack_size(2 * STACK_RESERVE);
+                thread.spawn_scoped(scope, move || job(shard)).map_err(|error| {
+                    Failure::Inconclusive(format!("cannot start {} jobs: {error}", self.jobs))
+                })
+            };
+            let threads = self.shard.split(self.jobs as usize).map(start);
+            let threads = threads.collect::<Result<Vec<_>, _>>()?;
             let ends = threads.into_iter().map(|thread| thread.join());
             ends.map(|end| end.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
         })

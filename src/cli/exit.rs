@@ -77,10 +77,23 @@ impl Failure {
         }
     }
 
+    /// Why there is no verdict, if nothing is known to be wrong.
+    fn doubt(&self) -> Option<&str> {
+        match self {
+            Failure::Inconclusive(reason) => Some(reason),
+            Failure::InFile(LoadError { diagnostics, .. })
+                if diagnostics.iter().all(|each| each.code == code::BUDGET) =>
+            {
+                diagnostics.first().map(|first| &*first.message)
+            }
+            _ => None,
+        }
+    }
+
     pub fn exit(&self) -> Exit {
         match self {
             Failure::Other(Complaint { code: code::ADAPTER, .. }) => Exit::AdapterBroke,
-            Failure::Inconclusive(_) => Exit::Inconclusive,
+            _ if self.doubt().is_some() => Exit::Inconclusive,
             _ => Exit::BadInput,
         }
     }
@@ -108,11 +121,12 @@ impl Failure {
                 diagnostics.iter().map(|each| report::diagnostic_json(each, sources)).collect()
             }
             Failure::Other(complaint) => vec![complaint.json()],
-            Failure::Inconclusive(reason) => {
-                return serde_json::json!({"verdict": "inconclusive", "reason": reason});
-            }
+            Failure::Inconclusive(_) => Vec::new(),
         };
-        serde_json::json!({ "errors": errors })
+        match self.doubt() {
+            Some(reason) => serde_json::json!({"verdict": "inconclusive", "reason": reason}),
+            None => serde_json::json!({ "errors": errors }),
+        }
     }
 }
 

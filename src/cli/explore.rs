@@ -3,15 +3,18 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use sennit::explore::{Gap, Goal, Graph, Options, Outcome, Search};
+use sennit::explore::{Gap, Generalise, Goal, Graph, Options, Search};
 use sennit::formats::{Drawing, GraphFormat, save};
 use sennit::machine::{Subject, System};
+use sennit::model::Model;
+use sennit::prove::{self, Conclusion};
 use sennit::report::{self, Exploration};
 use sennit::syntax::Diagnostic;
 
 use super::console::Console;
 use super::exit::{Exit, Failure};
 use super::input::{Input, check_output};
+use super::last_resort;
 use super::limits::Limits;
 use super::progress;
 
@@ -19,34 +22,40 @@ use super::progress;
 pub struct Explore {
     #[command(flatten)]
     input: Input,
-    /// Write the graph to this .dot, .aut or .json file
+    /// Write the graph to this .html, .svg, .dot, .aut or .json file
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// If the search does not close, end it with generalised states that hold all reachable ones
+    #[arg(long)]
+    generalise: bool,
     #[command(flatten)]
     limits: Limits,
 }
 
 impl Explore {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let (model, machine) = self.input.load()?;
+        let (model, machine) = self.input.load_as(&self.limits.on(self.input.request()))?;
         if let Some(path) = &self.output {
             GraphFormat::of(path)?;
             check_output(path, &model)?;
         }
         let mistake = |mistake| Failure::in_model(&model, mistake);
         let system = System::new(&model, Subject::Machine(machine)).map_err(mistake)?;
-        let (outcome, drawing) = progress::watch(&system.name, &self.limits.options(), |options| {
-            search(&system, options, self.output.is_some())
+        let generalise = if self.generalise { Generalise::OnGrowth } else { Generalise::Never };
+        let options = Options { generalise, ..self.limits.options() };
+        last_resort::standing().is_exploring = true;
+        let (conclusion, drawing) = progress::watch(&system.name, &options, |options| {
+            search(&model, &system, options, self.output.is_some())
         })
         .map_err(mistake)?;
-        let written = self.output.zip(drawing);
+        let exploration = Exploration { model: &model, system: &system, conclusion: &conclusion };
+        let written = self.output.zip(drawing.map(|drawing| exploration.illustrate(drawing)));
         if let Some((path, drawing)) = &written {
             save(path, drawing)?;
         }
-        let exploration = Exploration { model: &model, system: &system, outcome: &outcome };
         console.text(|palette| exploration.text(palette));
         if let Some((path, _)) = written {
-            let part = if outcome.gap.is_some() { "the explored part of " } else { "" };
+            let part = if conclusion.outcome.gap.is_some() { "the explored part of " } else { "" };
             console.text(|_| format!("\nwrote {part}the graph to {}", path.display()));
         }
         console.json(|| exploration.json());
@@ -55,18 +64,22 @@ impl Explore {
 }
 
 fn search(
+    model: &Model,
     system: &System,
     options: &Options,
     draws: bool,
-) -> Result<(Outcome, Option<Drawing>), Diagnostic> {
+) -> Result<(Conclusion, Option<Drawing>), Diagnostic> {
     let mut search = Search::new(system, Goal::Everything, options, options.solver());
     search.graph = draws.then(Graph::default);
-    let outcome = search.run()?;
-    Ok(match search.graph.as_ref().map(|graph| report::draw(&search, graph)).transpose() {
-        Ok(drawing) => (outcome, drawing),
-        Err(limit) => {
-            let gap = Gap { reason: format!("{limit}, so the graph was not written"), site: None };
-            (Outcome { gap: Some(gap), ..outcome }, None)
-        }
-    })
+    let mut conclusion = prove::run(&mut search, Goal::Everything, options)?;
+    let drawing = search.graph.as_ref().map(|graph| match &conclusion.invariant {
+        Some(invariant) => Ok(report::draw_invariant(model, system, invariant)),
+        None => report::draw(model, &search, graph, conclusion.outcome.trace.as_ref()),
+    });
+    let drawing = drawing.transpose().unwrap_or_else(|limit| {
+        let reason = format!("{limit}, so the graph was not written");
+        conclusion.outcome.gap = Some(Gap { reason, site: None });
+        None
+    });
+    Ok((conclusion, drawing))
 }

@@ -4,8 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use sennit::formats::suite::{self, Format, Size};
+use sennit::formats::suite::{self, Size};
 use sennit::fsm;
+use sennit::logic::Clock;
 use sennit::report::Generation;
 use sennit::report::fsm::{Promise, Written};
 use sennit::syntax::code;
@@ -79,8 +80,8 @@ impl Generate {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
         let loaded = self.steering.load()?;
         let target = self.steering.target(&loaded)?;
-        Format::of(&self.output)?;
         check_output(&self.output, target.model)?;
+        suite::check_replaceable(&self.output)?;
         match (self.maker(), self.extra_states, target.purpose) {
             (Maker::Unfolding(_) | Maker::Transfers, 1.., _) => {
                 let message = "this method does not take `--extra-states`";
@@ -120,7 +121,7 @@ impl Generate {
         let (mealy, mut clock) = super::fsm::load(target.model, target.machine, &self.limits)?;
         let suite = fsm::Recipe::new(method, self.extra_states).suite(&mealy, &mut clock)?;
         let finite = Finite::new(&suite.machine, &target.model.actions);
-        self.write(target, finite.tests(&suite), Promise::Planned(&suite), console)
+        self.write(target, finite.tests(&suite), Promise::Planned(&suite), clock, console)
     }
 
     fn transfer(&self, target: Target, console: Console) -> Result<Exit, Failure> {
@@ -128,7 +129,7 @@ impl Generate {
         let mealy = mealy.reachable();
         let Transfers { tests, avoidable } =
             Finite::new(&mealy, &target.model.actions).transfers(&mut clock)?;
-        self.write(target, tests, Promise::Transfers(&mealy, &avoidable), console)
+        self.write(target, tests, Promise::Transfers(&mealy, &avoidable), clock, console)
     }
 
     fn write(
@@ -136,9 +137,14 @@ impl Generate {
         target: Target,
         tests: impl IntoIterator<Item = Test>,
         promise: Promise,
+        mut clock: Clock,
         console: Console,
     ) -> Result<Exit, Failure> {
-        let size = suite::save(&self.output, &target.model.actions, tests)?;
+        let in_time = tests.into_iter().zip(0..).map(|(test, done)| match clock.remaining() {
+            Ok(_) => Ok(test),
+            Err(doubt) => Err(Failure::Inconclusive(promise.unfinished(&doubt, done))),
+        });
+        let size = suite::try_save(&self.output, &target.model.actions, in_time)?;
         let written = Written { promise, size, file: &self.output.to_string_lossy() };
         console.text(|_| written.text());
         console.json(|| written.json());

@@ -1,5 +1,6 @@
 //! The arguments that say what to load.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -46,13 +47,18 @@ impl Input {
 
     /// The model, and the machine to work on.
     pub fn load(&self) -> Result<(Model, MachineId), Failure> {
-        let Loaded { model, machine, .. } = load::file(&self.file, &self.request())?;
+        self.load_as(&self.request())
+    }
+
+    pub fn load_as(&self, request: &Request) -> Result<(Model, MachineId), Failure> {
+        let Loaded { model, machine, .. } = load::file(&self.file, request)?;
         Ok((model, machine.ok_or_else(|| self.no_machine())?))
     }
 
     pub fn no_machine(&self) -> Failure {
         let message = format!("`{}` has no machine without parameters", self.file.display());
-        Failure::new(code::NO_MACHINE, message, "pick a behaviour with `-m`, as in `-m 'Queue(3)'`")
+        let hint = "declare one, or pick a behaviour with `-m`, as in `-m 'Queue(3)'`";
+        Failure::new(code::NO_MACHINE, message, hint)
     }
 }
 
@@ -65,8 +71,7 @@ pub fn check_output_beside<'a>(
     path: &Path,
     mut inputs: impl Iterator<Item = &'a Path>,
 ) -> Result<(), Failure> {
-    let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    if inputs.any(|input| identity(input) == identity(path)) {
+    if inputs.any(|input| is_same_file(input, path)) {
         let message = format!(
             "cannot write {}: it is an input of this command, or another output",
             path.display()
@@ -74,4 +79,16 @@ pub fn check_output_beside<'a>(
         return Err(Failure::new(code::UNWRITABLE, message, "give the output another name"));
     }
     Ok(check_writable(path)?)
+}
+
+/// Sees through links of both kinds. Two outputs that do not exist yet are compared by their place.
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    let place = |path: &Path| {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    match (a.metadata(), b.metadata()) {
+        (Ok(a), Ok(b)) => (a.dev(), a.ino()) == (b.dev(), b.ino()),
+        _ => place(a).is_some_and(|found| Some(found) == place(b)),
+    }
 }

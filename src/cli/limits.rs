@@ -6,6 +6,7 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::Args;
 use sennit::explore::{Memory, Options};
+use sennit::load::Request;
 
 use super::interrupt;
 
@@ -39,6 +40,14 @@ pub struct Limits {
 pub type TimeLimit = Option<Duration>;
 
 impl Limits {
+    /// The request, with these limits on the searches that loading makes.
+    pub fn on(&self, request: Request) -> Request {
+        Request {
+            limits: Some((self.time_limit, self.memory_limit.unwrap_or_default())),
+            ..request
+        }
+    }
+
     /// From this call on, Ctrl-C ends a search with an inconclusive verdict.
     pub fn options(&self) -> Options {
         let defaults = Options::default();

@@ -3,24 +3,31 @@
 mod adapter;
 mod check;
 mod console;
+mod convert;
 mod exit;
 mod explore;
 mod fsm;
 mod generate;
+mod help;
 mod input;
 mod interrupt;
+mod last_resort;
 mod limits;
+mod page;
 mod progress;
 mod refine;
 mod run;
 mod serve;
+mod simulate;
 mod steering;
+mod table;
 mod test;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use console::Console;
 use exit::{Exit, Failure};
+pub use last_resort::Allocator;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -49,9 +56,14 @@ enum Command {
     Check(check::Check),
     /// Check that one file's machine refines another's
     Refine(refine::Refine),
+    /// Step through a machine, by hand or at random
+    Simulate(simulate::Simulate),
     /// Analyse a finite-state machine
     #[command(subcommand)]
     Fsm(fsm::Fsm),
+    /// Check decision tables, or evaluate DMN decisions
+    #[command(subcommand)]
+    Table(table::Table),
     /// Test a system against a model, on the fly
     Test(test::Test),
     /// Write a test suite for a model
@@ -60,6 +72,10 @@ enum Command {
     Run(run::Run),
     /// Play a model as a system under test
     Serve(serve::Serve),
+    /// Convert between models, decision tables and graphs
+    Convert(convert::Convert),
+    /// Print a script that completes commands and options in a shell
+    Completions(help::Completions),
 }
 
 impl Command {
@@ -68,19 +84,24 @@ impl Command {
             Command::Explore(command) => command.run(console),
             Command::Check(command) => command.run(console),
             Command::Refine(command) => command.run(console),
+            Command::Simulate(command) => command.run(console),
             Command::Fsm(command) => command.run(console),
+            Command::Table(command) => command.run(console),
             Command::Test(command) => command.run(console),
             Command::Generate(command) => command.run(console),
             Command::Run(command) => command.run(console),
             Command::Serve(command) => command.run(console),
+            Command::Convert(command) => command.run(console),
+            Command::Completions(command) => command.run(console),
         }
     }
 }
 
 pub fn run() -> Exit {
-    match Cli::try_parse() {
+    match help::command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command, json }) => {
             let console = Console { json };
+            last_resort::standing().console = console;
             command.run(console).unwrap_or_else(|failure| console.fail(&failure))
         }
         Err(help) if !help.use_stderr() => help.exit(),

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 use sennit::load;
 
-use super::check::run_all;
+use super::check::{Settings, run_all};
 use super::console::Console;
 use super::exit::{Exit, Failure};
 use super::input::Defines;
-use super::limits::Limits;
 
 #[derive(Args)]
 pub struct Refine {
@@ -24,13 +23,13 @@ pub struct Refine {
     #[command(flatten)]
     defines: Defines,
     #[command(flatten)]
-    limits: Limits,
+    settings: Settings,
 }
 
 impl Refine {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let request = self.defines.request();
+        let request = self.settings.limits.on(self.defines.request());
         let model = load::refinement(&self.spec, &self.implementation, self.ioco, &request)?.model;
-        run_all(&model, &model.checks, &self.limits, console)
+        run_all(&model, &model.checks, &self.settings, console)
     }
 }

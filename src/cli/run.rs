@@ -15,25 +15,29 @@ use sennit::testing::{self, AdapterError, Connection, Link, Shard};
 use super::adapter::Adapter;
 use super::console::Console;
 use super::exit::{Exit, Failure};
+use super::input::Defines;
 
 #[derive(Args)]
 pub struct Run {
     /// A suite or a saved failure, as .snt or .json
     suite: PathBuf,
     #[command(flatten)]
+    defines: Defines,
+    #[command(flatten)]
     adapter: Adapter,
 }
 
 impl Run {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let suite = Suite::open(&self.suite)?;
+        let suite = Suite::open(&self.suite, self.defines.request())?;
         self.adapter.check_outputs(None, vec![&self.suite])?;
         let (options, started) = (self.adapter.options(), Instant::now());
         let jobs = self.adapter.each_job(|shard, link| run_shard(&suite, shard, link, &options))?;
         let mut results: Vec<_> = jobs.into_iter().flatten().collect();
         results.sort_by_key(|(number, _)| *number);
         let results: Vec<TestResult> = results.into_iter().map(|(_, result)| result).collect();
-        let report = SuiteRun { results: &results, time: started.elapsed() };
+        let report =
+            SuiteRun { results: &results, all: suite.test_count(), time: started.elapsed() };
         self.adapter.write_junit(&self.suite, &results)?;
         console.text(|palette| report.text(palette));
         console.json(|| report.json());

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use clap::Args;
 use sennit::explore::Options;
-use sennit::formats::suite::{self, Format};
+use sennit::formats::suite;
 use sennit::report::{TestResult, Testing};
 use sennit::testing::{self, Outcome, Settings, Target, Verdict};
 
@@ -15,6 +15,7 @@ use super::console::Console;
 use super::exit::{Exit, Failure};
 use super::input::check_output;
 use super::limits::{TimeLimit, time_limit};
+use super::page::Page;
 use super::steering::Steering;
 
 #[derive(Args)]
@@ -37,6 +38,8 @@ pub struct Test {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    page: Page,
+    #[command(flatten)]
     adapter: Adapter,
 }
 
@@ -44,11 +47,12 @@ impl Test {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
         let loaded = self.steering.load()?;
         let (target, model) = (self.steering.target(&loaded)?, &loaded.model);
-        self.output.as_deref().map(Format::of).transpose()?;
+        self.output.as_deref().map(suite::check_replaceable).transpose()?;
         self.adapter.check_outputs(
             self.output.as_deref(),
-            model.sources.names().map(Path::new).collect(),
+            model.sources.names().map(Path::new).chain(self.page.html.as_deref()).collect(),
         )?;
+        self.page.check(model)?;
         let (settings, options, started) =
             (self.settings(), self.adapter.options(), Instant::now());
         let outcomes = self.adapter.each_job(|shard, link| {
@@ -74,6 +78,7 @@ impl Test {
             Testing { model, outcome: &outcome, result: &result, seed, saved: saved.as_deref() };
         self.adapter.write_junit(&self.steering.input.file, std::slice::from_ref(&result))?;
         console.text(|palette| report.text(palette));
+        self.page.write(console, || vec![report.illustrate()])?;
         console.json(|| report.json());
         Ok(result.verdict.into())
     }
@@ -108,7 +113,7 @@ impl Test {
         let test = test.map_err(|error| Failure::in_testing(target.model, error))?;
         let path = self.output.clone().unwrap_or_else(|| format!("failure-{seed}.snt").into());
         check_output(&path, target.model)?;
-        suite::save(&path, &target.model.actions, [test])?;
+        suite::save_failure(&path, &target.model.actions, test)?;
         Ok(Some(path.to_string_lossy().into_owned()))
     }
 }

@@ -3,13 +3,24 @@
 use std::ops::ControlFlow;
 
 use super::Goal;
-use super::cache::{Cache, EVALUATE};
+use super::cache::{Cache, Miss};
 use super::graph::Target;
 use super::search::{Go, Halt, Search};
 use super::store::{NO_STATE, StateId};
 use super::successor::judge;
 use super::trace::Aim;
 use crate::machine::{Cx, Flaw, Flow, Machine, Status, Stop};
+
+/// What is known of a state when it arrives.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Known {
+    #[default]
+    Nothing,
+    /// It is neither an error state nor beyond a bound.
+    Sound,
+    /// It is sound, and whether it accepts.
+    Accepts(bool),
+}
 
 /// A question about a state that has a cache of its own.
 #[derive(Clone, Copy)]
@@ -32,14 +43,13 @@ impl Question {
 }
 
 impl Search<'_> {
-    /// A state that the cache produced has not been judged yet.
     #[inline]
     pub(super) fn arrive(
         &mut self,
         state: &[u64],
         hash: u64,
         source: StateId,
-        is_judged: bool,
+        known: Known,
     ) -> Go<Target> {
         let is_symbolic = self.packing.constraint_field().get(state) != 0;
         let mut probe = None;
@@ -52,7 +62,7 @@ impl Search<'_> {
                 return Ok(Target::Inside(coverer));
             }
         }
-        if !is_judged && self.answer(Question::HasFlaw, state)? != Some(false) {
+        if known == Known::Nothing && self.answer(Question::HasFlaw, state)? != Some(false) {
             match self.status(state)? {
                 Some(Status::Sound) => {}
                 Some(status) => return self.leave_out(status, source),
@@ -69,7 +79,11 @@ impl Search<'_> {
                 self.covered.entry(old).or_insert(id);
             });
         }
-        self.note_acceptance(id, state)?;
+        let accepts =
+            if let Known::Accepts(accepts) = known { accepts } else { self.accepts(state)? };
+        if accepts {
+            self.note_acceptance(id)?;
+        }
         Ok(Target::State(id))
     }
 
@@ -86,24 +100,22 @@ impl Search<'_> {
         Ok(self.is_at_depth_limit)
     }
 
+    fn accepts(&mut self, state: &[u64]) -> Go<bool> {
+        let machine = &*self.system.machine;
+        match self.answer(Question::Accepts, state)? {
+            Some(accepts) => Ok(accepts),
+            None => self.has_path(state, |cx| machine.accept(cx)),
+        }
+    }
+
     #[inline]
-    fn note_acceptance(&mut self, id: StateId, state: &[u64]) -> Go {
-        let accepts = match self.answer(Question::Accepts, state)? {
-            Some(accepts) => accepts,
-            None => {
-                let machine = &*self.system.machine;
-                self.load(state);
-                self.has_path(|cx| machine.accept(cx))?
-            }
-        };
-        if accepts {
-            self.accepting.grow((id as usize + 1).next_multiple_of(1 << 16));
-            self.accepting.insert(id as usize);
-            self.counts.accepting += 1;
-            if matches!(self.goal, Goal::Acceptance | Goal::ErrorOrAcceptance) {
-                self.found = Some((Some(id), Aim::Acceptance));
-                return Err(Halt::Done);
-            }
+    fn note_acceptance(&mut self, id: StateId) -> Go {
+        self.accepting.grow((id as usize + 1).next_multiple_of(1 << 16));
+        self.accepting.insert(id as usize);
+        self.counts.accepting += 1;
+        if matches!(self.goal, Goal::Acceptance | Goal::ErrorOrAcceptance) {
+            self.found = Some((Some(id), Aim::Acceptance));
+            return Err(Halt::Done);
         }
         Ok(())
     }
@@ -119,6 +131,7 @@ impl Search<'_> {
         }
         if self.goal != Goal::Acceptance && self.found.is_none() {
             self.found = Some((Some(source).filter(|&id| id != NO_STATE), Aim::Error));
+            self.announce_error();
             // A deadlock later in this level would be one step nearer.
             if !matches!(self.goal, Goal::Everything | Goal::ErrorOrDeadlock) {
                 self.counts.errors += 1;
@@ -130,51 +143,41 @@ impl Search<'_> {
         Ok(Target::Error(graph.faults.len() as u32 - 1))
     }
 
-    fn cache(&self, question: Question) -> &Cache {
+    fn cache(&mut self, question: Question) -> &mut Cache {
         match question {
-            Question::HasFlaw => &self.flaws,
-            Question::Accepts => &self.accepts,
+            Question::HasFlaw => &mut self.flaws,
+            Question::Accepts => &mut self.accepts,
         }
     }
 
     /// The cache's answer, if it has one.
-    #[inline(always)]
     fn answer(&mut self, question: Question, state: &[u64]) -> Go<Option<bool>> {
-        let mut walk = std::mem::take(&mut self.second_walk);
-        self.cache(question).walk(state, &mut walk);
-        if !walk.misses.is_empty() && self.has_room(self.cache(question)) {
+        let (mut walk, states) = (std::mem::take(&mut self.second_walk), self.store.len().into());
+        let mut answer = self.cache(question).has_path(state, &mut walk);
+        if walk.misses.is_empty() {
+            self.cache(question).served += 1;
+        } else if !self.options.plain && self.cache(question).has_room(states) {
             self.learn(question, state, &walk.misses)?;
-            self.cache(question).walk(state, &mut walk);
+            answer = self.cache(question).has_path(state, &mut walk);
         }
-        let is_sure = walk
-            .leaves()
-            .iter()
-            .any(|&leaf| self.cache(question).outcomes[leaf as usize] != EVALUATE);
-        let answer =
-            (is_sure || walk.leaves().is_empty() && walk.misses.is_empty()).then_some(is_sure);
         self.second_walk = walk;
         Ok(answer)
     }
 
-    #[cold]
-    fn learn(&mut self, question: Question, state: &[u64], misses: &[Option<u32>]) -> Go {
-        self.load(state);
-        let machine = &*self.system.machine;
-        for &miss in misses {
-            let cache = match question {
-                Question::HasFlaw => &mut self.flaws,
-                Question::Accepts => &mut self.accepts,
-            };
-            let run = |cx: &mut Cx| question.ask(machine, cx).map(|()| 0);
-            let grown = cache.grow(miss, state, (&mut self.cx, &mut self.packing), false, run);
-            self.unless_doubt(grown)?;
-        }
-        Ok(())
+    fn learn(&mut self, question: Question, state: &[u64], misses: &[Miss]) -> Go {
+        self.packing.load(state, &mut self.cx);
+        let cache = match question {
+            Question::HasFlaw => &mut self.flaws,
+            Question::Accepts => &mut self.accepts,
+        };
+        let run = &mut |cx: &mut Cx| question.ask(&*self.system.machine, cx).map(|()| 0);
+        let grown = cache.grow(misses, state, (&mut self.cx, &mut self.packing), run);
+        self.unless_doubt(grown)
     }
 
     /// Judges a concrete state, if that can be done.
     fn status(&mut self, state: &[u64]) -> Go<Option<Status>> {
-        self.load(state);
+        self.packing.load(state, &mut self.cx);
         let system = self.system;
         match self.cx.each_path(&[], |cx| judge(system, cx), |_, end| ControlFlow::Break(end)) {
             Some(Ok(status)) => Ok(Some(status)),
@@ -182,20 +185,13 @@ impl Search<'_> {
         }
     }
 
-    /// Whether some valuation of the loaded state surely has a path.
-    pub(super) fn has_path(&mut self, run: impl FnMut(&mut Cx) -> Flow) -> Go<bool> {
+    /// Whether some valuation of the state surely has a path.
+    pub(super) fn has_path(&mut self, state: &[u64], run: impl FnMut(&mut Cx) -> Flow) -> Go<bool> {
+        self.packing.load(state, &mut self.cx);
         let mut stops = Vec::new();
         let found = self.cx.each_path(&[], run, |_, end| match end {
             Ok(()) => ControlFlow::Break(true),
-            Err(stop) => {
-                let flow = if stop.is_final() {
-                    ControlFlow::Break(false)
-                } else {
-                    ControlFlow::Continue(())
-                };
-                stops.push(stop);
-                flow
-            }
+            Err(stop) => stop.note_in(&mut stops).map_break(|()| false),
         });
         if found != Some(true) {
             stops.into_iter().try_for_each(|stop| self.note(stop))?;

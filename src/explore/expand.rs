@@ -1,81 +1,175 @@
-//! Expanding one state that needs the evaluator, because it is symbolic or new to the step cache.
+//! Expanding the states that need the evaluator, because they are symbolic or new to the step cache.
+//!
+//! Any thread runs the evaluator. One stores what they find, in the order of the states.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::ControlFlow;
+use std::mem::take;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use super::Goal;
-use super::cache::{EVALUATE, Prefix};
+use super::arrival::Known;
+use super::cache::{EVALUATE, EVERY_PATH, Walk};
+use super::crew::Crew;
 use super::graph::{Edge, Target};
-use super::packing::Packing;
+use super::packing::{Packing, Words};
+use super::paths::{End, Evaluation, Paths, is_ready};
 use super::search::{Go, Halt, Search};
 use super::store::{NO_STATE, StateId, hash};
-use super::successor::{State, Successor, advance, perform, settle};
+use super::successor::{State, Successor, perform};
 use super::trace::Aim;
-use crate::logic::{Constraint, Value};
-use crate::machine::{Cx, Label, Status, Stop};
+use crate::logic::{Solver, Value};
+use crate::machine::Cx;
 
-type Words = smallvec::SmallVec<[u64; 4]>;
+/// About how long the threads evaluate at a time, and the least that is worth waking them for.
+const SHIFT: Duration = Duration::from_millis(4);
+const SHORTEST_SHIFT: Duration = Duration::from_micros(200);
 
-/// Where a path ended.
-enum End {
-    /// The fields that differ from the source's, and their new codes.
-    State(Vec<(usize, u32)>),
-    /// A state that is not kept, and a hash that tells it from others.
-    Other(Status, u64),
-}
+/// The fields that differ from the source's, and their new codes.
+type Changes = Vec<(usize, u32)>;
+
+/// Where a step led, and a hash that tells apart the states that are not kept.
+type Reached = (Target, u64);
 
 impl Search<'_> {
     pub(super) fn start(&mut self) -> Go {
         let blank = State::blank(self.system);
         blank.load(&mut self.cx);
-        let ends = self.evaluate(&[Prefix::default()], &blank.constraint, true)?;
+        let paths =
+            Paths::from(self.system, &mut self.cx, None, &blank.constraint, EVERY_PATH.iter());
+        let ends = self.encode(paths)?;
         if ends.is_empty() && self.gap.is_none() {
             return Err(Halt::Mistake(Box::new(self.system.no_start_state())));
         }
-        self.make_room()?;
         let source = vec![0; self.packing.words];
         for (_, end) in ends {
-            let target = self.reach(NO_STATE, &source, end)?;
+            let (target, _) = self.reach(NO_STATE, &source, end)?;
             self.counts.errors += u64::from(matches!(target, Target::Error(_)));
             self.graph.iter_mut().for_each(|graph| graph.starts.push(target));
         }
         Ok(())
     }
 
-    pub(super) fn expand_one(&mut self, id: StateId) -> Go {
-        self.tick()?;
-        if !self.index.is_empty() {
-            self.look_for_coverer(id, self.level_end);
-            // A deeper coverer would make the traces through this state longer.
-            if self.covered.get(&id).is_some_and(|&coverer| coverer < self.level_end) {
-                return Ok(());
+    pub(super) fn expand_by_evaluator(&mut self, mut states: &[StateId]) -> Go {
+        let mut group = Vec::new();
+        while !states.is_empty() {
+            let most = self.group_size(states.len());
+            group.clear();
+            for &id in states.split_off(..most).unwrap_or_default() {
+                self.tick()?;
+                if !self.is_redundant(id) {
+                    self.grow_cache(id)?;
+                    group.push(id);
+                }
+            }
+            for (&id, paths) in group.iter().zip(self.evaluate(&group)) {
+                self.take_steps(id, paths)?;
             }
         }
-        let state = Words::from_slice(self.store.get(id));
-        let zone = self.packing.zone(&state).clone();
-        self.load(&state);
-        let (leaves, prefixes) = self.consult_cache(id, zone.constraint.variables == 0)?;
-        let ends = self.evaluate(&prefixes, &zone.constraint, false)?;
-        if self.goal == Goal::ErrorOrDeadlock && leaves.is_empty() {
-            self.look_for_deadlock(id)?;
+        Ok(())
+    }
+
+    /// How many of so many states to evaluate at once.
+    fn group_size(&self, states: usize) -> usize {
+        let threads = self.options.threads;
+        if threads == 1 || self.pace.saturating_mul(states as u32) < SHORTEST_SHIFT {
+            return 1;
         }
-        self.make_room()?;
+        (threads * (SHIFT.div_duration_f32(self.pace) as usize).max(4)).min(states)
+    }
+
+    fn is_redundant(&mut self, id: StateId) -> bool {
+        if self.index.is_empty() {
+            return false;
+        }
+        self.look_for_coverer(id, self.level_end);
+        // A deeper coverer would make the traces through this state longer.
+        self.covered.get(&id).is_some_and(|&coverer| coverer < self.level_end)
+    }
+
+    fn grow_cache(&mut self, id: StateId) -> Go {
+        if self.options.plain || !self.steps.has_room(self.store.len().into()) {
+            return Ok(());
+        }
+        let state = self.store.get(id);
+        self.steps.walk(state, &mut self.walk);
+        if self.walk.misses.is_empty() {
+            return Ok(());
+        }
+        self.packing.load(state, &mut self.cx);
+        let run = &mut |cx: &mut Cx| match perform(self.system, cx, Some(&self.any_step))? {
+            Some(label) if !cx.is_troubled() && cx.is_recorded() => {
+                Ok(self.labels.insert_full((label, Vec::new())).0 as u32)
+            }
+            _ => Ok(EVALUATE),
+        };
+        let grown =
+            self.steps.grow(&self.walk.misses, state, (&mut self.cx, &mut self.packing), run);
+        self.unless_doubt(grown)?;
+        self.make_room()
+    }
+
+    /// The paths of each state that the cache leaves open.
+    fn evaluate(&mut self, group: &[StateId]) -> Vec<Paths> {
+        let Search { system, any_step, packing, steps, store, cx, options, .. } = self;
+        let evaluation = Evaluation { system, any_step, packing, cache: steps };
+        let started = (options.threads > 1).then(Instant::now);
+        if let [id] = *group {
+            let paths = evaluation.open_paths(cx, &mut self.walk, store.get(id));
+            self.pace = started.map_or(self.pace, |started| (self.pace + started.elapsed()) / 2);
+            return vec![paths];
+        } else if group.is_empty() {
+            return Vec::new();
+        }
+        let (clock, next) = (cx.solver.clock.clone(), AtomicUsize::new(0));
+        let solver = || Solver::new(options.plain, options.solver_timeout, clock.clone());
+        let work = |cx: &mut Cx| {
+            let (mut walk, started) = (Walk::default(), Instant::now());
+            let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let done = claims.map_while(|at| {
+                Some((at, evaluation.open_paths(cx, &mut walk, store.get(*group.get(at)?))))
+            });
+            let done: Vec<_> = done.collect();
+            (done, cx.seen.clone(), take(&mut cx.solver.tally), started.elapsed())
+        };
+        let crew = self.crew.get_or_insert_with(|| Crew::hire(options.threads - 1));
+        let (mut all, mut busy) = (Vec::with_capacity(group.len()), Duration::ZERO);
+        for (done, seen, tally, time) in crew.everywhere(cx, || system.context(solver()), work) {
+            all.extend(done);
+            cx.seen.add(&seen);
+            cx.solver.tally += tally;
+            busy += time;
+        }
+        self.pace = busy / group.len() as u32;
+        all.sort_unstable_by_key(|(at, _)| *at);
+        all.into_iter().map(|(_, paths)| paths).collect()
+    }
+
+    /// Takes a state's evaluated steps, and those that the cache has ready.
+    fn take_steps(&mut self, id: StateId, paths: Paths) -> Go {
+        if !paths.stops.is_empty() {
+            self.packing.load(self.store.get(id), &mut self.cx);
+        }
+        self.steps.served += paths.cached;
+        let ends = self.encode(paths)?;
         let state = Words::from_slice(self.store.get(id));
-        let mut steps = Vec::with_capacity(leaves.len() + ends.len());
-        for leaf in leaves {
-            let (label, mut words) = (self.steps.outcomes[leaf as usize], state.clone());
-            self.steps.apply(leaf, &state, &mut words);
-            let target = self.find_or_arrive(&words, id, false)?;
-            steps.push((label, target, if target.state().is_some() { 0 } else { hash(&words) }));
+        let ready = self.ready_steps(&state);
+        if self.goal == Goal::ErrorOrDeadlock && ready.is_empty() {
+            self.look_for_deadlock(id, &state)?;
+        }
+        for (_, words) in &ready {
+            self.store.prefetch_state(hash(words), words.len());
+        }
+        let mut steps = Vec::with_capacity(ready.len() + ends.len());
+        for (label, words) in ready {
+            steps.push((label, self.find_or_arrive(&words, id, Known::Nothing)?));
         }
         for (label, end) in ends {
-            let key = if let End::Other(_, key) = end { key } else { 0 };
-            steps.push((label, self.reach(id, &state, end)?, key));
+            steps.push((label, self.reach(id, &state, end)?));
         }
-        let identity = |&(label, target, key): &(u32, Target, u64)| (label, target.state(), key);
+        let identity = |&(label, (target, key)): &(u32, Reached)| (label, target.state(), key);
         steps.sort_unstable_by_key(identity);
         steps.dedup_by_key(|step| identity(step));
-        for (label, target, _) in steps {
+        for (label, (target, _)) in steps {
             self.counts.steps += 1;
             self.counts.errors += u64::from(matches!(target, Target::Error(_)));
             self.graph
@@ -85,119 +179,66 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// The leaves that are steps of the loaded state as they stand, and the paths left to evaluate.
-    fn consult_cache(&mut self, id: StateId, is_concrete: bool) -> Go<(Vec<u32>, Vec<Prefix>)> {
-        self.steps.walk(self.store.get(id), &mut self.walk);
-        if !self.walk.misses.is_empty() && self.has_room(&self.steps) {
-            for miss in std::mem::take(&mut self.walk.misses) {
-                let run = |cx: &mut Cx| match perform(self.system, cx, Some(&self.any_step))? {
-                    Some(label)
-                        if !cx.is_troubled()
-                            && !cx.recording.as_ref().is_some_and(|r| r.is_symbolic) =>
-                    {
-                        Ok(self.labels.insert_full((label, Vec::new())).0 as u32)
-                    }
-                    _ => Ok(EVALUATE),
-                };
-                let grown = self.steps.grow(
-                    miss,
-                    self.store.get(id),
-                    (&mut self.cx, &mut self.packing),
-                    true,
-                    run,
-                );
-                self.unless_doubt(grown)?;
-            }
-            self.make_room()?;
-            self.steps.walk(self.store.get(id), &mut self.walk);
-        }
-        let is_ready = |leaf: &u32| is_concrete && self.steps.outcomes[*leaf as usize] != EVALUATE;
-        let open = self
-            .walk
-            .leaves()
-            .iter()
-            .copied()
-            .filter(|leaf| !is_ready(leaf))
-            .map(|leaf| self.steps.leaf_prefix(leaf).clone());
-        let prefixes =
-            open.chain(self.walk.misses.iter().flat_map(|&miss| self.steps.miss_prefixes(miss)));
-        Ok((self.walk.leaves().iter().copied().filter(is_ready).collect(), prefixes.collect()))
-    }
-
-    /// Runs the evaluator on the loaded state, and gives each path's label and end.
-    fn evaluate(
-        &mut self,
-        prefixes: &[Prefix],
-        source: &Constraint,
-        is_start: bool,
-    ) -> Go<Vec<(u32, End)>> {
-        let (mut ends, mut stops) = (Vec::new(), Vec::new());
-        let Search { system, cx, packing, labels, any_step, .. } = self;
-        let run = |cx: &mut Cx| advance(system, cx, Some(&*any_step).filter(|_| !is_start));
-        let mut visit = |cx: &mut Cx, end: Result<(Option<Label>, Status), Stop>| {
-            let (label, status) = match end {
-                Ok(end) => end,
-                Err(stop) => {
-                    let is_final = stop.is_final();
-                    stops.push(stop);
-                    return if is_final {
-                        ControlFlow::Break(())
-                    } else {
-                        ControlFlow::Continue(())
-                    };
+    fn ready_steps(&mut self, state: &[u64]) -> Vec<(u32, Words)> {
+        let (mut ready, constraint) = (Vec::new(), &self.packing.zone(state).constraint);
+        if constraint.variables == 0 {
+            self.steps.walk(state, &mut self.walk);
+            ready.reserve(self.walk.leaves().len());
+            self.walk.each_leaf(state, |leaf, base| {
+                if is_ready(&self.steps, leaf, constraint) {
+                    let mut target = Words::from_slice(base);
+                    self.steps.apply(leaf, base, &mut target);
+                    self.store.prefetch_entry(hash(&target));
+                    ready.push((self.steps.outcomes[leaf as usize], target));
                 }
-            };
-            let label = label.map_or(0, |label| {
-                let is_guarded = source.variables > 0 || !label.is_concrete();
-                let guard =
-                    if is_guarded { cx.atoms()[source.atoms.len()..].to_vec() } else { Vec::new() };
-                labels.insert_full((label, guard)).0 as u32
             });
-            let end = match status {
-                Status::Sound => End::State(encode(
-                    packing,
-                    settle(system, cx, source),
-                    is_start,
-                    system.layout.end(),
-                )),
-                status => {
-                    let key = fingerprint(cx, &status);
-                    End::Other(status, key)
-                }
-            };
-            ends.push((label, end));
-            ControlFlow::Continue(())
-        };
-        prefixes.iter().find_map(|prefix| cx.each_path(prefix, run, &mut visit));
+        }
+        ready
+    }
+
+    /// Numbers the paths' labels and values, and notes the paths that were given up.
+    fn encode(&mut self, Paths { ends, stops, .. }: Paths) -> Go<Vec<(u32, End<Changes>)>> {
         stops.into_iter().try_for_each(|stop| self.note(stop))?;
-        Ok(ends)
+        let slots = self.system.layout.end();
+        let ends = ends.into_iter().map(|(label, end)| {
+            let end = match end {
+                End::State(next) => {
+                    End::State(changes(&mut self.packing, next, label.is_none(), slots))
+                }
+                End::Other(status, key) => End::Other(status, key),
+            };
+            (label.map_or(0, |label| self.labels.insert_full(label).0 as u32), end)
+        });
+        let ends = ends.collect();
+        self.make_room().map(|()| ends)
     }
 
-    fn reach(&mut self, source: StateId, words: &[u64], end: End) -> Go<Target> {
+    fn reach(&mut self, source: StateId, words: &[u64], end: End<Changes>) -> Go<Reached> {
         match end {
-            End::State(codes) => {
+            End::State(changes) => {
                 let mut words = Words::from_slice(words);
-                codes
-                    .into_iter()
-                    .for_each(|(field, code)| self.packing.fields[field].set(&mut words, code));
-                self.find_or_arrive(&words, source, true)
+                for (field, code) in changes {
+                    self.packing.fields[field].set(&mut words, code);
+                }
+                self.find_or_arrive(&words, source, Known::Sound)
             }
-            End::Other(status, _) => self.leave_out(status, source),
+            End::Other(status, key) => Ok((self.leave_out(status, source)?, key)),
         }
     }
 
-    fn find_or_arrive(&mut self, state: &[u64], source: StateId, is_judged: bool) -> Go<Target> {
+    fn find_or_arrive(&mut self, state: &[u64], source: StateId, known: Known) -> Go<Reached> {
         let hash = hash(state);
-        match self.store.find(state, hash) {
-            Some(id) => Ok(Target::State(id)),
-            None => self.arrive(state, hash, source, is_judged),
-        }
+        let target = match self.store.find(state, hash) {
+            Some(id) => Target::State(id),
+            None => self.arrive(state, hash, source, known)?,
+        };
+        Ok((target, if target.state().is_some() { 0 } else { hash }))
     }
 
-    /// Having a successor proves nothing: some valuation of the loaded state may still have none.
-    fn look_for_deadlock(&mut self, id: StateId) -> Go {
+    /// Having a successor proves nothing: some valuation of the state may still have none.
+    fn look_for_deadlock(&mut self, id: StateId, state: &[u64]) -> Go {
         let (system, want) = (self.system, self.any_step.clone());
-        if self.has_path(|cx| super::trace::stuck(system, cx, &want))? {
+        if self.has_path(state, |cx| super::trace::stuck(system, cx, &want))? {
             self.found = Some((Some(id), Aim::Deadlock));
             return Err(Halt::Done);
         }
@@ -205,14 +246,8 @@ impl Search<'_> {
     }
 }
 
-/// The fields that a successor sets, and their codes. A start sets all its `slots`, since it has no
-/// source to take the rest from.
-fn encode(
-    packing: &mut Packing,
-    successor: Successor,
-    is_start: bool,
-    slots: usize,
-) -> Vec<(usize, u32)> {
+/// A start sets all its `slots`, since it has no source to take the rest from.
+fn changes(packing: &mut Packing, successor: Successor, is_start: bool, slots: usize) -> Changes {
     let Successor { mut writes, renamed } = successor;
     if is_start {
         let mut all: Vec<_> = (0..slots).map(|slot| (slot, Value::Nothing)).collect();
@@ -223,13 +258,4 @@ fn encode(
         writes.into_iter().map(|(slot, value)| (slot, packing.code(slot, value))).collect();
     codes.extend(renamed.map(|(constraint, _)| (slots, packing.constraint_code(constraint))));
     codes
-}
-
-/// Tells apart the states that are not kept. All those after a fault count as one.
-fn fingerprint(cx: &mut Cx, status: &Status) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    if !matches!(status, Status::Error(fault) if !fault.yields_to_bounds) {
-        (0..cx.source().len()).for_each(|slot| cx.get(slot).hash(&mut hasher));
-    }
-    hasher.finish()
 }

@@ -9,8 +9,10 @@ use super::store::StateId;
 use crate::logic::Atom;
 use crate::machine::{Fault, Label};
 
-/// Labels by number, each with what its step assumed about the source's and its own variables.
-pub type Labels = IndexSet<(Label, Vec<Atom>), DefaultHashBuilder>;
+/// A label, and what its step assumed about the source's and its own variables.
+pub type Guarded = (Label, Vec<Atom>);
+
+pub type Labels = IndexSet<Guarded, DefaultHashBuilder>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
@@ -36,6 +38,8 @@ pub struct Graph {
     /// In the order of their sources.
     pub edges: Vec<Edge>,
     pub faults: Vec<Arc<Fault>>,
+    /// The stored states that the search's trace goes through.
+    pub way: Vec<StateId>,
 }
 
 impl Target {

@@ -6,19 +6,23 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
-use fixedbitset::FixedBitSet;
 use hashbrown::{DefaultHashBuilder, HashMap};
+use smallvec::SmallVec;
 
+use super::bucket::{Bucket, Entry};
 use super::packing::Packing;
 use super::store::StateId;
-use crate::logic::{Region, Solver, Value};
+use crate::logic::{Region, Signature, Solver, Value};
 use crate::machine::Layout;
+
+/// For each leaf, whether it is symbolic.
+type Pattern = SmallVec<[bool; 24]>;
 
 /// The states of one shape in which the same leaves are symbolic.
 struct Group {
-    symbolic: FixedBitSet,
-    /// The maximal ones, oldest first, by a hash of their constants. Regions compare those too.
-    buckets: HashMap<u64, Vec<(StateId, Region)>>,
+    symbolic: Pattern,
+    /// By a hash of their constants. Regions compare those too.
+    buckets: HashMap<u64, Bucket>,
 }
 
 /// The values that an open slot has held, taken apart.
@@ -38,7 +42,7 @@ pub struct Index {
 /// A state, taken apart for the index.
 pub struct Probe {
     shape: Vec<u32>,
-    symbolic: FixedBitSet,
+    symbolic: Pattern,
     pub region: Region,
 }
 
@@ -54,7 +58,8 @@ impl Index {
     }
 
     pub fn probe(&mut self, state: &[u64], packing: &Packing) -> Probe {
-        let (mut shape, mut leaves) = (Vec::with_capacity(self.anatomies.len()), Vec::new());
+        let (mut shape, mut leaves) =
+            (Vec::with_capacity(self.anatomies.len()), Vec::with_capacity(8));
         for (slot, anatomy) in self.anatomies.iter_mut().enumerate() {
             let code = packing.fields[slot].get(state);
             let Some(Anatomy { shapes, by_code }) = anatomy else {
@@ -71,14 +76,16 @@ impl Index {
             shape.push(by_code[code as usize].0);
             leaves.extend_from_slice(&by_code[code as usize].1);
         }
-        let mut symbolic = FixedBitSet::with_capacity(leaves.len());
-        symbolic.extend((0..leaves.len()).filter(|&at| !leaves[at].is_concrete()));
+        let symbolic = leaves.iter().map(|leaf| !leaf.is_concrete()).collect();
         Probe { shape, symbolic, region: Region::new(leaves, packing.zone(state).clone()) }
     }
 
-    fn constants(&self, probe: &Probe, symbolic: &FixedBitSet) -> u64 {
+    fn constants(&self, probe: &Probe, symbolic: &[bool]) -> u64 {
         let mut hasher = self.hasher.build_hasher();
-        symbolic.zeroes().for_each(|at| probe.region.leaves()[at].hash(&mut hasher));
+        let leaves = probe.region.leaves().iter().zip(symbolic);
+        leaves
+            .filter(|(_, is_symbolic)| !**is_symbolic)
+            .for_each(|(leaf, _)| leaf.hash(&mut hasher));
         hasher.finish()
     }
 
@@ -91,17 +98,15 @@ impl Index {
         wider_only: bool,
         solver: &mut Solver,
     ) -> Option<StateId> {
-        let groups = self.shapes.get(&probe.shape)?.iter().filter(|group| {
-            probe.symbolic.is_subset(&group.symbolic)
+        let mut groups = self.shapes.get(&probe.shape)?.iter().filter(|group| {
+            probe.symbolic.iter().zip(&group.symbolic).all(|(narrow, wide)| narrow <= wide)
                 && !(wider_only && probe.symbolic == group.symbolic)
         });
-        let buckets =
-            groups.filter_map(|group| group.buckets.get(&self.constants(probe, &group.symbolic)));
-        let mut candidates =
-            buckets.flat_map(|bucket| bucket.iter().rev().take_while(|(id, _)| *id >= ids.start));
-        candidates
-            .find(|(id, region)| *id < ids.end && region.covers(&probe.region, solver))
-            .map(|(id, _)| *id)
+        groups.find_map(|group| {
+            let bucket = group.buckets.get(&self.constants(probe, &group.symbolic))?;
+            let narrow = signature(&probe.region, &group.symbolic, solver);
+            bucket.coverer((&probe.region, &narrow), &ids, solver)
+        })
     }
 
     /// Adds a symbolic state, and takes out those of its bucket that it covers.
@@ -114,15 +119,20 @@ impl Index {
     ) {
         let constants = self.constants(&probe, &probe.symbolic);
         let Probe { shape, symbolic, region } = probe;
+        let signature = signature(&region, &symbolic, solver);
         let groups = self.shapes.entry(shape).or_default();
         let at = groups.iter().position(|group| group.symbolic == symbolic).unwrap_or_else(|| {
             groups.push(Group { symbolic, buckets: HashMap::new() });
             groups.len() - 1
         });
         let bucket = groups[at].buckets.entry(constants).or_default();
-        bucket
-            .extract_if(.., |(_, old)| region.covers(old, solver))
-            .for_each(|(old, _)| evicted(old));
-        bucket.push((id, region));
+        let entry = Entry { id, signature, region: Box::new(region) };
+        bucket.evict(&entry, solver, &mut evicted);
+        bucket.insert(entry);
     }
+}
+
+fn signature(region: &Region, symbolic: &[bool], solver: &Solver) -> Signature {
+    let leaves = (0..symbolic.len()).filter(|&at| symbolic[at]);
+    if solver.is_plain() { Signature::default() } else { region.signature(leaves) }
 }

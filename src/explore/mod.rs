@@ -2,11 +2,15 @@
 
 mod arrival;
 mod batch;
+mod bucket;
 mod cache;
+mod crew;
 mod expand;
 mod graph;
 mod index;
 mod packing;
+mod parents;
+mod paths;
 mod search;
 mod store;
 pub(crate) mod successor;
@@ -21,6 +25,7 @@ pub use graph::{Edge, Graph, Target};
 pub use search::Search;
 pub use store::StateId;
 pub use successor::State;
+pub(crate) use trace::stuck;
 pub use trace::{Aim, Change, Ending, Move, Trace, TraceStep};
 pub use transition::{Destination, Effect, Transition};
 
@@ -32,20 +37,38 @@ use crate::syntax::Span;
 /// The limits of a search, and how it goes about its work.
 #[derive(Clone)]
 pub struct Options {
+    /// The time for each search: 60 s by default.
     pub time_limit: Option<Duration>,
+    /// The most that the whole process may hold.
     pub memory_limit: Memory,
+    /// The most states to store.
     pub max_states: Option<u64>,
+    /// The most steps from a start state.
     pub max_depth: Option<u64>,
     /// The time that Z3 gets for one question.
     pub solver_timeout: Duration,
-    /// How many threads it may use.
+    /// How many threads it may use. It takes at least one, and at most 256.
     pub threads: usize,
     /// Turns off the caches and our own decision procedures.
     pub plain: bool,
+    /// When a check looks for an invariant. An exploration is always exact.
+    pub generalise: Generalise,
     /// Setting it ends the search, inconclusively.
     pub interrupt: Arc<AtomicBool>,
-    /// Is told about ten times a second how far the search has come.
+    /// Is told about ten times a second how far the search has come, and at its first error.
+    #[doc(hidden)]
     pub progress: Option<Progress>,
+}
+
+/// When a check looks for an invariant beside its search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generalise {
+    /// The search alone decides.
+    Never,
+    /// Once the search shows signs that it will not close.
+    OnGrowth,
+    /// Before the search's first step, for up to half of the time limit, and then as `OnGrowth`.
+    First,
 }
 
 pub type Progress = Arc<dyn Fn(&Counts) + Send + Sync>;
@@ -60,6 +83,7 @@ impl Default for Options {
             solver_timeout: Duration::from_secs(10),
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             plain: false,
+            generalise: Generalise::OnGrowth,
             interrupt: Arc::default(),
             progress: None,
         }
@@ -68,6 +92,7 @@ impl Default for Options {
 
 impl Options {
     /// A solver whose clock starts now.
+    #[doc(hidden)]
     pub fn solver(&self) -> Solver {
         let clock = Clock::start(self.time_limit, self.memory_limit, self.interrupt.clone());
         Solver::new(self.plain, self.solver_timeout, clock)
@@ -110,8 +135,7 @@ impl Counts {
         self.accepting += later.accepting;
         self.errors += later.errors;
         self.depth = self.depth.max(later.depth);
-        self.tally.questions += later.tally.questions;
-        self.tally.solver_calls += later.tally.solver_calls;
+        self.tally += later.tally;
         self.elapsed = later.elapsed;
     }
 }

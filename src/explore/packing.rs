@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use hashbrown::DefaultHashBuilder;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 
 use crate::logic::{Constraint, Value, Zone};
-use crate::machine::{Layout, Slot};
+use crate::machine::{Cx, Layout, Slot};
 
 /// The bits that a field starts with at most, if its type is finite and if it is not.
 const FINITE_BITS: u32 = 10;
 const UNBOUNDED_BITS: u32 = 4;
 /// What a field of a large type grows by, so that it seldom has to.
 const GROWTH: u32 = 3;
+
+/// A packed state.
+pub type Words = smallvec::SmallVec<[u64; 4]>;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Field {
@@ -51,7 +54,7 @@ pub struct Packing {
     limits: Vec<u32>,
     values: Vec<IndexSet<Value, DefaultHashBuilder>>,
     /// Number 0 is that of a concrete state.
-    zones: IndexMap<Constraint, Arc<Zone>, DefaultHashBuilder>,
+    zones: IndexSet<Arc<Zone>, DefaultHashBuilder>,
     is_cramped: bool,
 }
 
@@ -71,11 +74,11 @@ impl Packing {
             words: 0,
             limits,
             values,
-            zones: IndexMap::default(),
+            zones: IndexSet::default(),
             is_cramped: false,
         };
         packing.arrange(&widths);
-        packing.constraint_code(Constraint::default());
+        packing.constraint_code(Arc::new(Zone::new(Constraint::default())));
         packing
     }
 
@@ -110,10 +113,8 @@ impl Packing {
         code
     }
 
-    pub fn constraint_code(&mut self, constraint: Constraint) -> u32 {
-        let entry = self.zones.entry(constraint);
-        let code = entry.index() as u32;
-        entry.or_insert_with_key(|constraint| Arc::new(Zone::new(constraint.clone())));
+    pub fn constraint_code(&mut self, zone: Arc<Zone>) -> u32 {
+        let code = self.zones.insert_full(zone).0 as u32;
         self.is_cramped |= code > self.constraint_field().mask;
         code
     }
@@ -130,6 +131,11 @@ impl Packing {
         for ((slot, field), values) in slots.iter_mut().zip(&self.fields).zip(&self.values) {
             slot.clone_from(&values[field.get(words) as usize]);
         }
+    }
+
+    /// Makes it the state from which paths begin.
+    pub fn load(&self, words: &[u64], cx: &mut Cx) {
+        self.unpack(words, cx.load_zone(self.zone(words)));
     }
 
     /// Makes room for every number given out, if some has none, and gives the former fields.

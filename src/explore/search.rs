@@ -1,5 +1,6 @@
 //! The search as a whole: its levels, its limits, and what it has found.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use fixedbitset::FixedBitSet;
@@ -7,6 +8,7 @@ use hashbrown::HashMap;
 
 use super::batch::Batch;
 use super::cache::{Cache, Walk};
+use super::crew::Crew;
 use super::graph::{Graph, Labels};
 use super::index::Index;
 use super::packing::Packing;
@@ -19,6 +21,7 @@ use crate::machine::{Cx, Flow, Label, Stop, System, Want, with_stack};
 use crate::syntax::{Diagnostic, Span};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+const MOST_THREADS: usize = 256;
 
 /// Why the search ends at once.
 pub(super) enum Halt {
@@ -28,6 +31,8 @@ pub(super) enum Halt {
 }
 
 pub(super) type Go<T = ()> = Result<T, Halt>;
+
+type Companion<'c> = &'c mut dyn FnMut(&Search) -> ControlFlow<()>;
 
 pub struct Search<'s> {
     pub system: &'s System,
@@ -48,8 +53,12 @@ pub struct Search<'s> {
     pub(super) walk: Walk,
     pub(super) second_walk: Walk,
     pub(super) batches: Vec<Batch>,
-    /// Started by the first level that is wide enough.
-    pub(super) pool: Option<rayon::ThreadPool>,
+    /// How many states a batch takes at a time.
+    pub(super) run_length: u32,
+    /// Hired once there is work enough.
+    pub(super) crew: Option<Crew>,
+    /// How long the evaluator has lately taken for a state.
+    pub(super) pace: Duration,
     pub(super) accepting: FixedBitSet,
     /// The stored states that a later one covers.
     pub(super) covered: HashMap<StateId, StateId>,
@@ -71,20 +80,22 @@ impl<'s> Search<'s> {
             system,
             cx: system.context(solver),
             graph: None,
-            options: options.clone(),
+            options: Options { threads: options.threads.clamp(1, MOST_THREADS), ..options.clone() },
             goal,
-            any_step: Want::Any(system.machine.outline().actions.clone()),
+            any_step: system.any_step(),
             store: Store::new(packing.words),
             packing,
             index: Index::new(&system.layout),
             labels: Labels::default(),
-            steps: Cache::new(),
-            flaws: Cache::new(),
-            accepts: Cache::new(),
+            steps: Cache::new(true),
+            flaws: Cache::new(false),
+            accepts: Cache::new(false),
             walk: Walk::default(),
             second_walk: Walk::default(),
             batches: Vec::new(),
-            pool: None,
+            run_length: 0,
+            crew: None,
+            pace: Duration::ZERO,
             accepting: FixedBitSet::new(),
             covered: HashMap::new(),
             level_end: 0,
@@ -98,8 +109,13 @@ impl<'s> Search<'s> {
 
     /// Searches, once. An error is a mistake in the model that only running it could show.
     pub fn run(&mut self) -> Result<Outcome, Diagnostic> {
+        self.run_beside(&mut |_| ControlFlow::Continue(()))
+    }
+
+    /// The same, with a pause before each level in which a companion may end the search.
+    pub fn run_beside(&mut self, companion: Companion) -> Result<Outcome, Diagnostic> {
         with_stack(|| {
-            if let Err(Halt::Mistake(mistake)) = self.levels() {
+            if let Err(Halt::Mistake(mistake)) = self.levels(companion) {
                 return Err(*mistake);
             }
             let trace = match self.found.take() {
@@ -124,11 +140,12 @@ impl<'s> Search<'s> {
         self.gap.is_some()
     }
 
-    fn levels(&mut self) -> Go {
+    fn levels(&mut self, companion: Companion) -> Go {
         self.start()?;
         let mut level_start = 0;
         while level_start < self.store.len()
             && (self.found.is_none() || self.goal == Goal::Everything)
+            && companion(self).is_continue()
         {
             self.level_end = self.store.len();
             self.is_at_depth_limit = self.options.max_depth == Some(self.counts.depth);
@@ -142,9 +159,13 @@ impl<'s> Search<'s> {
     /// A concrete way to a stored state, or from before the start, and on to the aim.
     pub fn trace(&mut self, last: Option<StateId>, aim: &Aim) -> Result<Option<Trace>, Diagnostic> {
         let ids = std::iter::successors(last, |&id| self.store.parent(id));
-        let mut states: Vec<State> =
-            ids.map(|id| self.state(id)).chain([State::blank(self.system)]).collect();
-        states.reverse();
+        let mut way: Vec<StateId> = ids.collect();
+        way.reverse();
+        let states = way.iter().map(|&id| self.state(id));
+        let states: Vec<State> = [State::blank(self.system)].into_iter().chain(states).collect();
+        if let Some(graph) = &mut self.graph {
+            graph.way = way;
+        }
         self.show(|system, cx| trace::build(system, cx, &states, aim))
     }
 
@@ -177,10 +198,11 @@ impl<'s> Search<'s> {
     /// Finds the states that a wider one of another bucket has come to cover.
     fn drop_covered(&mut self) {
         for id in 0..if self.index.is_empty() { 0 } else { self.store.len() } {
-            if id % 1024 == 0 && self.cx.solver.clock.remaining().is_err() {
+            self.look_for_coverer(id, self.store.len());
+            // Past a limit the counts are too high, which the gap tells.
+            if (id % 1024 == 0 || id + 1 == self.store.len()) && self.tick().is_err() {
                 break;
             }
-            self.look_for_coverer(id, self.store.len());
         }
     }
 
@@ -219,6 +241,14 @@ impl<'s> Search<'s> {
             self.progress_due = counts.elapsed + PROGRESS_INTERVAL;
         }
         Ok(())
+    }
+
+    /// Tells of the first error at once, as the next operation may be one that never ends.
+    #[cold]
+    pub(super) fn announce_error(&self) {
+        if let Some(progress) = &self.options.progress {
+            progress(&Counts { errors: 1, ..self.counts() });
+        }
     }
 
     #[inline]
@@ -285,17 +315,6 @@ impl<'s> Search<'s> {
     /// An edge's label, and what its step assumed.
     pub fn label(&self, label: u32) -> &(Label, Vec<Atom>) {
         &self.labels[label as usize]
-    }
-
-    pub(super) fn load(&mut self, state: &[u64]) {
-        let slots = self.cx.load(&self.packing.zone(state).constraint);
-        self.packing.unpack(state, slots);
-    }
-
-    /// Whether a cache may still grow. One that outgrows the search rarely hits.
-    pub(super) fn has_room(&self, cache: &Cache) -> bool {
-        !self.options.plain
-            && cache.size() < (1 << 18) + (self.store.len() as usize / 8).min(1 << 22)
     }
 
     /// Widens the fields, and repacks everything, if a new value needs it.

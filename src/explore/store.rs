@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use memmap2::MmapMut;
 
+use super::parents::Parents;
 use crate::logic::{Clock, Doubt};
 
 pub type StateId = u32;
@@ -13,7 +14,9 @@ pub type StateId = u32;
 pub const NO_STATE: StateId = StateId::MAX;
 
 const CHUNK_WORDS: usize = 1 << 18;
-const FIRST_TABLE_BITS: u32 = 10;
+const FIRST_ENTRIES: usize = 1 << 10;
+/// A table of this many entries is a fair part of the memory, so it grows by half, not doubles.
+const MANY_ENTRIES: usize = 1 << 22;
 
 /// Zeroed memory straight from the system, in huge pages where there are any: look-ups are random,
 /// so with small pages each would miss the TLB too.
@@ -48,10 +51,11 @@ pub struct Store {
     /// A chunk holds 2 to this power of states.
     chunk_bits: u32,
     chunks: Vec<Pages<u64>>,
-    parents: Vec<StateId>,
+    parents: Parents,
     /// Open addressing. An entry is 0, or a state's id plus 1 below as many hash bits as fit.
     table: Pages<u32>,
-    table_bits: u32,
+    entries: usize,
+    id_mask: u32,
 }
 
 #[inline(always)]
@@ -66,14 +70,15 @@ pub fn hash(state: &[u64]) -> u64 {
 impl Store {
     pub fn new(words: usize) -> Store {
         let chunk_bits = (CHUNK_WORDS / words).max(1).ilog2();
-        let table = Pages::new(1 << FIRST_TABLE_BITS, false).expect("one page of memory");
+        let table = Pages::new(FIRST_ENTRIES, false).expect("one page of memory");
         Store {
             words,
             chunk_bits,
             chunks: Vec::new(),
-            parents: Vec::new(),
+            parents: Parents::default(),
             table,
-            table_bits: FIRST_TABLE_BITS,
+            entries: FIRST_ENTRIES,
+            id_mask: FIRST_ENTRIES as u32 - 1,
         }
     }
 
@@ -82,7 +87,7 @@ impl Store {
     }
 
     pub fn parent(&self, id: StateId) -> Option<StateId> {
-        Some(self.parents[id as usize]).filter(|&parent| parent != NO_STATE)
+        Some(self.parents.get(id)).filter(|&parent| parent != NO_STATE)
     }
 
     #[inline(always)]
@@ -98,13 +103,8 @@ impl Store {
     }
 
     #[inline(always)]
-    fn id_mask(&self) -> u32 {
-        u32::MAX >> (32 - self.table_bits)
-    }
-
-    #[inline(always)]
     fn home(&self, hash: u64) -> usize {
-        (hash >> (64 - self.table_bits)) as usize
+        (((hash >> 32) * self.entries as u64) >> 32) as usize
     }
 
     /// Starts to fetch the table entry at which a look-up begins.
@@ -116,9 +116,12 @@ impl Store {
     /// The next state from table entry `at` on whose entry agrees with a hash.
     #[inline(always)]
     fn candidate(&self, hash: u64, at: &mut usize) -> Option<StateId> {
-        let (table, ids) = (self.table.get(), self.id_mask());
+        let (table, ids) = (self.table.get(), self.id_mask);
         loop {
-            let entry = table[*at & ids as usize];
+            let Some(&entry) = table.get(*at) else {
+                *at = 0;
+                continue;
+            };
             *at += 1;
             if entry == 0 {
                 return None;
@@ -161,8 +164,9 @@ impl Store {
         clock: &mut Clock,
     ) -> Result<StateId, Doubt> {
         let id = self.len();
-        if u64::from(id) * 4 >= 3 << self.table_bits {
-            self.rebuild_table(self.table_bits + 1, clock)?;
+        if id as usize >= self.entries / 4 * 3 {
+            let more = if self.entries < MANY_ENTRIES { self.entries } else { self.entries / 2 };
+            self.rebuild_table(self.entries + more, clock)?;
         }
         self.append(id, state)?;
         self.parents.push(parent);
@@ -187,28 +191,29 @@ impl Store {
 
     #[inline(always)]
     fn enter(&mut self, id: StateId, hash: u64) {
-        let (ids, mut at) = (self.id_mask(), self.home(hash));
+        let (ids, mut at) = (self.id_mask, self.home(hash));
         let table = self.table.get_mut();
         while table[at] != 0 {
-            at = (at + 1) & ids as usize;
+            at = if at + 1 == table.len() { 0 } else { at + 1 };
         }
         table[at] = hash as u32 & !ids | (id + 1);
     }
 
     #[inline(never)]
-    fn rebuild_table(&mut self, bits: u32, clock: &mut Clock) -> Result<(), Doubt> {
+    fn rebuild_table(&mut self, entries: usize, clock: &mut Clock) -> Result<(), Doubt> {
         const AHEAD: u32 = 16;
-        if bits > 32 {
+        let Ok(last) = u32::try_from(entries - 1) else {
             return Err(Doubt::Exhausted(format!(
                 "a search can hold at most {} states",
                 self.len()
             )));
-        }
-        let is_large = 4 << bits >= CHUNK_WORDS * 8;
+        };
+        let is_large = 4 * entries >= CHUNK_WORDS * 8;
         if is_large {
-            clock.reserve(4 * ((1 << bits) - (1 << self.table_bits)))?;
+            clock.reserve(4 * (entries - self.entries) as u64)?;
         }
-        (self.table, self.table_bits) = (Pages::new(1 << bits, is_large)?, bits);
+        self.table = Pages::new(entries, is_large)?;
+        (self.entries, self.id_mask) = (entries, u32::MAX >> last.leading_zeros());
         for id in 0..self.len() {
             if id + AHEAD < self.len() {
                 self.prefetch_entry(hash(self.get(id + AHEAD)));
@@ -239,7 +244,7 @@ impl Store {
             }
         }
         (self.words, self.chunk_bits, self.chunks) = (words, new.chunk_bits, new.chunks);
-        self.rebuild_table(self.table_bits, &mut Clock::default())
+        self.rebuild_table(self.entries, &mut Clock::default())
     }
 }
 

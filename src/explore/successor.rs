@@ -1,6 +1,8 @@
 //! From a path through a machine to the canonical state that it ends in.
 
-use crate::logic::{Canonical, Constraint, Value};
+use std::sync::Arc;
+
+use crate::logic::{Canonical, Constraint, Kind, Region, Value, Zone};
 use crate::machine::{Cx, Flow, Label, Slot, Status, System, Want, forget};
 
 /// A state, unpacked.
@@ -24,11 +26,18 @@ impl State {
         cx.load(&self.constraint).clone_from_slice(&self.values);
     }
 
+    /// Its shape, and the valuations of that shape's leaves.
+    pub fn region(&self) -> (Value, Region) {
+        let mut leaves = Vec::new();
+        let shape = Value::Node(Kind::Seq, self.values.as_slice().into()).shape(&mut leaves);
+        (shape, Region::new(leaves, Arc::new(Zone::new(self.constraint.clone()))))
+    }
+
     pub fn after(&self, change: &Successor) -> State {
         let mut values = self.values.clone();
         change.writes.iter().for_each(|(slot, value)| values[*slot] = value.clone());
         let constraint =
-            change.renamed.as_ref().map_or(&self.constraint, |(constraint, _)| constraint).clone();
+            change.renamed.as_ref().map_or(&self.constraint, |(zone, _)| &zone.constraint).clone();
         State { values, constraint }
     }
 }
@@ -37,7 +46,7 @@ impl State {
 pub struct Successor {
     pub writes: Vec<(Slot, Value)>,
     /// The new constraint, and what its variables stand for, unless they are the old ones.
-    pub renamed: Option<(Constraint, Vec<Value>)>,
+    pub renamed: Option<(Arc<Zone>, Vec<Value>)>,
 }
 
 /// Takes a wanted step, or with no want starts the system, and leaves nothing free in the state.
@@ -76,14 +85,15 @@ pub fn settle(system: &System, cx: &mut Cx, source: &Constraint) -> Successor {
         && cx.atoms().len() == source.atoms.len()
         && (source.variables == 0 || !written.iter().any(|&slot| slots[slot].is_open));
     let plain = written.into_iter().filter(|&slot| is_unchanged || !slots[slot].is_open);
-    let mut writes: Vec<(Slot, Value)> = plain.map(|slot| (slot, cx.get(slot))).collect();
+    let mut writes = Vec::with_capacity(8);
+    writes.extend(plain.map(|slot| (slot, cx.get(slot))));
     if is_unchanged {
         return Successor { writes, renamed: None };
     }
     let open = || (0..slots.len()).filter(|&slot| slots[slot].is_open);
-    let values: Vec<Value> = open().map(|slot| cx.get(slot)).collect();
-    let Canonical { values, constraint, meanings } =
-        cx.solver.canonical(&values, cx.atoms(), 0, cx.variables());
+    let mut values = Vec::with_capacity(slots.len());
+    values.extend(open().map(|slot| cx.get(slot)));
+    let Canonical { values, constraint, meanings } = cx.canonical(values);
     writes.extend(open().zip(values).filter(|(slot, value)| *value != cx.source()[*slot]));
     Successor { writes, renamed: Some((constraint, meanings)) }
 }

@@ -7,8 +7,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::successor::{State, advance, judge, perform, settle};
-use crate::logic::{Constraint, Truth, Value, Var};
-use crate::machine::{Cx, Fault, Flow, Label, Status, Stop, System, Want};
+use crate::logic::{Constraint, Names, Truth, Value, Var};
+use crate::machine::{Cx, Fault, Flow, Label, Layout, Status, Stop, System, Want};
 use crate::model::Type;
 
 /// What is to be shown of the last state on a path.
@@ -45,6 +45,26 @@ pub struct Change {
     pub name: String,
     pub old: Option<String>,
     pub new: String,
+}
+
+impl Change {
+    pub fn between(layout: &Layout, before: &State, after: &State) -> Vec<Change> {
+        let states = [&before.values[..], &after.values];
+        Change::named(layout, states, states.map(|values| layout.names(values)).each_ref())
+    }
+
+    /// The same from the slots' values, with these names for the variables in each.
+    pub fn named(
+        layout: &Layout,
+        [before, after]: [&[Value]; 2],
+        names: [&Names; 2],
+    ) -> Vec<Change> {
+        let old: hashbrown::HashMap<String, String> =
+            layout.describe(before, names[0], true).into_iter().collect();
+        let new = layout.describe(after, names[1], !old.is_empty()).into_iter();
+        let new = new.filter(|(name, new)| old.get(name) != Some(new));
+        new.map(|(name, new)| Change { old: old.get(&name).cloned(), name, new }).collect()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -166,12 +186,7 @@ fn concretise(system: &System, cx: &mut Cx, label: Option<Label>) -> Flow<(Point
 
 impl<'a> Tracer<'a> {
     fn new(system: &'a System, cx: &'a mut Cx) -> Tracer<'a> {
-        Tracer {
-            system,
-            cx,
-            any_step: Want::Any(system.machine.outline().actions.clone()),
-            given_up: None,
-        }
+        Tracer { system, cx, any_step: system.any_step(), given_up: None }
     }
 
     fn choose_values(&mut self, states: &[State], aim: &Aim) -> Flow<Vec<Move>> {
@@ -272,7 +287,8 @@ impl<'a> Tracer<'a> {
             at = layer[at].1;
         }
         run.reverse();
-        let mut changes = run.windows(2).map(|pair| self.changes(pair[0], pair[1]));
+        let mut changes =
+            run.windows(2).map(|pair| Change::between(&system.layout, pair[0], pair[1]));
         let start = changes.next().unwrap_or_default();
         let labels = moves.iter().filter_map(|step| step.label.clone());
         let steps =
@@ -341,18 +357,6 @@ impl<'a> Tracer<'a> {
             .enumerate()
             .filter(|(slot, _)| !self.system.layout.slots[*slot].is_derived);
         slots.filter_map(|(slot, value)| Some((slot, value?))).collect()
-    }
-
-    fn changes(&self, before: &State, after: &State) -> Vec<Change> {
-        let layout = &self.system.layout;
-        let describe = |state: &State, apart| {
-            layout.describe(&state.values, &layout.names(&state.values), apart)
-        };
-        let old: hashbrown::HashMap<String, String> = describe(before, true).into_iter().collect();
-        let new = describe(after, !old.is_empty())
-            .into_iter()
-            .filter(|(name, new)| old.get(name) != Some(new));
-        new.map(|(name, new)| Change { old: old.get(&name).cloned(), name, new }).collect()
     }
 }
 

@@ -10,7 +10,7 @@ use super::search::Search;
 use super::store::{StateId, hash};
 use super::successor::{State, advance, settle};
 use super::trace::{Move, at_point, example, first, label_at};
-use crate::logic::{Atom, Constraint, Truth, Value};
+use crate::logic::{Atom, Constraint, Truth, Value, Zone};
 use crate::machine::{Cx, Flow, Status, Stop};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ impl Destination {
 pub struct Transition {
     pub source: StateId,
     pub destination: Destination,
-    label: u32,
+    pub label: u32,
     /// `None` if no logical variable plays a part.
     pub effect: Option<Box<Effect>>,
 }
@@ -154,7 +154,7 @@ impl Search<'_> {
     fn locate(&mut self, state: State) -> (Destination, Vec<Value>) {
         let slots = state.values.into_iter().enumerate();
         let mut codes: Vec<u32> = slots.map(|(slot, v)| self.packing.code(slot, v)).collect();
-        codes.push(self.packing.constraint_code(state.constraint));
+        codes.push(self.packing.constraint_code(Zone::new(state.constraint).into()));
         if self.make_room().is_ok() {
             let mut words = vec![0; self.packing.words];
             self.packing.fields.iter().zip(codes).for_each(|(field, c)| field.set(&mut words, c));

@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::{Drawing, DrawnState, DrawnStep};
-use crate::model::Direction;
 
 /// Writes one object, with each state and each step on a line of its own.
 pub fn write_json(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
@@ -37,21 +36,17 @@ fn state((id, state): (usize, &DrawnState)) -> Value {
         "accepting": state.accepting,
         "error": state.error,
         "variables": variables.collect::<Value>(),
+        "position": state.position,
         "constraint": state.constraint,
     })
 }
 
 fn step(step: &DrawnStep) -> Value {
-    let direction = match step.label.direction {
-        Direction::Input => "input",
-        Direction::Output => "output",
-        Direction::Internal => "internal",
-    };
     json!({
         "source": step.source,
         "target": step.target,
         "label": step.label.json,
-        "direction": direction,
+        "direction": step.label.direction.word(),
         "guard": step.label.guard,
         "subsumed": step.subsumed,
     })

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::{Drawing, write_aut, write_dot, write_json};
+use super::{Drawing, write_aut, write_dot, write_json, write_page, write_svg};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SaveError {
-    #[error("cannot tell the format of {0}: its name must end in .dot, .aut or .json")]
+    #[error("cannot tell the format of {0}: its name must end in .html, .svg, .dot, .aut or .json")]
     Extension(PathBuf),
     #[error("cannot tell the format of {0}: a suite's name must end in .snt or .json")]
     SuiteExtension(PathBuf),
@@ -21,6 +21,8 @@ pub enum SaveError {
 /// The formats that [`save`] writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GraphFormat {
+    Html,
+    Svg,
     Dot,
     Aut,
     Json,
@@ -31,6 +33,8 @@ impl GraphFormat {
     pub fn of(path: &Path) -> Result<GraphFormat, SaveError> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         match extension.to_str() {
+            Some("html" | "htm") => Ok(GraphFormat::Html),
+            Some("svg") => Ok(GraphFormat::Svg),
             Some("dot" | "gv") => Ok(GraphFormat::Dot),
             Some("aut") => Ok(GraphFormat::Aut),
             Some("json") => Ok(GraphFormat::Json),
@@ -43,6 +47,8 @@ impl GraphFormat {
 pub fn save(path: &Path, drawing: &Drawing) -> Result<(), SaveError> {
     let format = GraphFormat::of(path)?;
     write_whole(path, |out| match format {
+        GraphFormat::Html => write_page(std::slice::from_ref(drawing), out),
+        GraphFormat::Svg => write_svg(drawing, out),
         GraphFormat::Dot => write_dot(drawing, out),
         GraphFormat::Aut => write_aut(drawing, out),
         GraphFormat::Json => write_json(drawing, out),
@@ -120,7 +126,9 @@ mod tests {
     #[test]
     fn the_extension_picks_the_format() {
         let folder = tempfile::tempdir().unwrap();
-        for (name, opening) in [("a.DOT", "digraph"), ("a.aut", "des"), ("a.json", "{")] {
+        let pictures = [("a.html", "<!DOCTYPE"), ("a.svg", "<svg")];
+        let graphs = [("a.DOT", "digraph"), ("a.aut", "des"), ("a.json", "{")];
+        for (name, opening) in pictures.into_iter().chain(graphs) {
             let path = folder.path().join(name);
             save(&path, &Drawing::default()).unwrap();
             assert!(fs::read_to_string(path).unwrap().starts_with(opening));

@@ -50,6 +50,7 @@ fn drawing(labels: impl IntoIterator<Item = DrawnLabel>) -> Drawing {
         states: vec![DrawnState::default(); 2],
         starts: vec![1],
         steps: labels.into_iter().map(step).collect(),
+        ..Drawing::default()
     }
 }
 
@@ -121,6 +122,7 @@ fn symbolic() -> Drawing {
         accepting: true,
         error: None,
         variables: vec![("size".into(), "n".into())],
+        position: vec!["S: after a (1:5)".into()],
         constraint: vec!["n > 1".into()],
     };
     drawing
@@ -131,7 +133,7 @@ fn dot_shows_states_constraints_and_subsumption() {
     let expected = r#"digraph {
   node [shape=box, style=rounded];
   s0 [label="s0\nerror: overflow\l", color=red, fillcolor=mistyrose, style="rounded,filled"];
-  s1 [label="s1\nsize = n\lwhere n > 1\l", peripheries=2];
+  s1 [label="s1\nsize = n\lS: after a (1:5)\lwhere n > 1\l", peripheries=2];
   __start0 [label="", shape=point];
   __start0 -> s1;
   s1 -> s0 [label="?get(k) -> 7 [k > 0 &amp;&amp; k < n]", style=dashed];
@@ -147,9 +149,11 @@ fn json_holds_the_whole_drawing() {
     let expected = json!({
         "format": "sennit-graph", "version": 1, "starts": [1],
         "states": [
-            {"id": 0, "accepting": false, "error": "overflow", "variables": [], "constraint": []},
+            {"id": 0, "accepting": false, "error": "overflow", "variables": [],
+             "position": [], "constraint": []},
             {"id": 1, "accepting": true, "error": null,
-             "variables": [{"name": "size", "value": "n"}], "constraint": ["n > 1"]},
+             "variables": [{"name": "size", "value": "n"}],
+             "position": ["S: after a (1:5)"], "constraint": ["n > 1"]},
         ],
         "steps": [
             {"source": 1, "target": 0, "label": {"action": "get", "args": {}},

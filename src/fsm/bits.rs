@@ -32,7 +32,14 @@ pub(super) fn expand(graph: &Graph, action: ActionId, clock: &mut Clock) -> Resu
             let inputs = (0..vectors.len()).filter(|&input| meet(&vectors[input], &row.input));
             all.extend(inputs.map(|input| Transition { input, output, target }));
         }
-        mealy.transitions.push(all);
+        all.sort_unstable();
+        all.dedup();
+        // KISS2 writes an undefined input as one that leads to any state with any output.
+        let is_open = |each: &&Transition| outputs[each.output].iter().all(Option::is_none);
+        let states = graph.states.len();
+        let defined = (all.chunk_by(|a, b| a.input == b.input))
+            .filter(|choice| states == 1 || choice.iter().filter(is_open).count() < states);
+        mealy.transitions.push(defined.flatten().copied().collect());
     }
     for vector in &vectors {
         let label = Label { action, values: [value(vector)].into_iter().collect() };
@@ -45,7 +52,7 @@ pub(super) fn expand(graph: &Graph, action: ActionId, clock: &mut Clock) -> Resu
             outputs: Vec::new(),
         });
     }
-    Ok(Mealy { is_sampled, ..mealy }.tidy())
+    Ok(Mealy { is_sampled, ..mealy })
 }
 
 fn rows(edges: &[Edge]) -> impl Iterator<Item = (&Bits, usize)> {
@@ -61,12 +68,8 @@ fn every_vector(width: usize) -> Vec<Cube> {
 fn sample(graph: &Graph, width: usize, clock: &mut Clock) -> Result<Vec<Cube>, Doubt> {
     let mut cells = IndexSet::new();
     for edges in &graph.edges {
-        let mut own = vec![vec![None; width]];
-        for (row, _) in rows(edges) {
-            clock.remaining()?;
-            own = own.into_iter().flat_map(|cell| split(cell, &row.input)).collect();
-        }
-        cells.extend(own);
+        let rows = rows(edges).map(|(row, _)| &row.input).collect();
+        cells.extend(split(width, rows, clock)?);
     }
     let mut vectors: Vec<Cube> = Vec::new();
     for (index, a) in cells.iter().enumerate() {
@@ -83,20 +86,25 @@ fn sample(graph: &Graph, width: usize, clock: &mut Clock) -> Result<Vec<Cube>, D
     Ok(vectors)
 }
 
-/// Cuts a cube into cubes that each lie inside the other or outside it.
-fn split(mut cube: Cube, other: &Cube) -> Vec<Cube> {
-    let mut parts = Vec::new();
-    if meet(&cube, other) {
-        for (index, &bit) in other.iter().enumerate() {
-            if let (None, Some(bit)) = (cube[index], bit) {
-                cube[index] = Some(!bit);
-                parts.push(cube.clone());
-                cube[index] = Some(bit);
-            }
+/// Cuts all vectors into cubes that each lie inside a row or outside it. Cutting at the bit that
+/// the most rows ask about keeps them few.
+fn split(width: usize, rows: Vec<&Cube>, clock: &mut Clock) -> Result<Vec<Cube>, Doubt> {
+    let (mut cells, mut open) = (Vec::new(), vec![(vec![None; width], rows)]);
+    while let Some((mut cube, rows)) = open.pop() {
+        clock.remaining()?;
+        let askers = |index: usize| rows.iter().filter(|row| row[index].is_some()).count();
+        let uncut = (0..width).filter(|&index| cube[index].is_none());
+        let Some((1.., index)) = uncut.map(|index| (askers(index), index)).max() else {
+            cells.push(cube);
+            continue;
+        };
+        for bit in [true, false] {
+            cube[index] = Some(bit);
+            let rows = rows.iter().copied().filter(|row| row[index] != Some(!bit));
+            open.push((cube.clone(), rows.collect()));
         }
     }
-    parts.push(cube);
-    parts
+    Ok(cells)
 }
 
 fn meet(a: &Cube, b: &Cube) -> bool {

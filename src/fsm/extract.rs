@@ -3,22 +3,32 @@
 //! Its states are those in which the system is quiet. All that an input sets off until the next
 //! such state is the input's response.
 
+use hashbrown::hash_map::Entry;
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexSet;
 use petgraph::algo::toposort;
 use petgraph::graph::DiGraph;
 
+use super::instances::instances;
 use super::{Mealy, Response, StateName, Stimulus, Transition, Trouble, bits, refuse};
 use crate::explore::{self, Goal, Options, Search, StateId, Target};
 use crate::logic::{Clock, Names, Value};
 use crate::machine::{Label, Subject, System};
-use crate::model::{Action, ActionId, Direction, Graph, MachineBody, MachineId, Model};
+use crate::model::{
+    Action, ActionId, BehaviourKind, Direction, Graph, MachineBody, MachineId, Model,
+};
 
 const FINITE_HINT: &str = "give variables and parameters small types, such as `bool`, enums and ranges of at most 64 integers";
 
 impl Mealy {
     /// An imported Mealy machine as it is, unreachable states included, or any other as explored.
     pub fn of(model: &Model, machine: MachineId, options: &Options) -> Result<Mealy, Trouble> {
+        if let MachineBody::Behaviour(behaviour) = &model.machines[machine.0].body
+            && let BehaviourKind::Instance(named, _) = behaviour.kind
+            && let MachineBody::Graph(_) = model.machines[named.0].body
+        {
+            return Mealy::of(model, named, options);
+        }
         let clock = &mut options.solver().clock;
         if let MachineBody::Graph(graph) = &model.machines[machine.0].body
             && let Some(edge) = graph.edges.iter().flatten().next()
@@ -42,7 +52,11 @@ impl Mealy {
         if let Some(gap) = gap {
             return Err(Trouble::Limit(gap.reason));
         }
-        Explored::new(&search, &graph)?.mealy(&graph.starts, clock)
+        if (0..search.stored()).any(|id| search.state(id).constraint.variables > 0) {
+            return refuse("the machine has symbolic states".into(), FINITE_HINT);
+        }
+        let labels = concrete_labels(&search, &graph, options)?;
+        Explored::new(&search, &graph, &labels)?.mealy(&graph.starts, clock)
     }
 
     /// One with a graph's states, and nothing else yet.
@@ -79,6 +93,30 @@ fn imported(graph: &Graph, actions: &[Action]) -> Mealy {
     mealy.tidy()
 }
 
+/// For each label of a graph, those that a tester can give or see.
+type Labels = HashMap<u32, Vec<Label>>;
+
+fn concrete_labels(
+    search: &Search,
+    graph: &explore::Graph,
+    options: &Options,
+) -> Result<Labels, Trouble> {
+    let (mut labels, cx) = (Labels::new(), &mut search.system.context(options.solver()));
+    for edge in &graph.edges {
+        let Entry::Vacant(entry) = labels.entry(edge.label) else { continue };
+        let guarded = search.label(edge.label);
+        let action = &search.system.actions[guarded.0.action.0];
+        if action.direction == Direction::Internal {
+            entry.insert(vec![guarded.0.clone()]);
+        } else if let Some(all) = instances(cx, guarded)? {
+            entry.insert(all);
+        } else {
+            return refuse(format!("`{}` has too many values to list", action.name), FINITE_HINT);
+        }
+    }
+    Ok(labels)
+}
+
 type Steps<'a> = Vec<(&'a Label, Target)>;
 /// The outputs on the way to a quiet state, and that state.
 type Ending<'a> = (Vec<&'a Label>, StateId);
@@ -91,26 +129,21 @@ struct Explored<'a> {
 }
 
 impl<'a> Explored<'a> {
-    fn new(search: &'a Search<'a>, graph: &explore::Graph) -> Result<Self, Trouble> {
+    fn new(
+        search: &'a Search<'a>,
+        graph: &explore::Graph,
+        labels: &'a Labels,
+    ) -> Result<Self, Trouble> {
         let none = vec![Vec::new(); search.stored() as usize];
         let mut this = Explored { search, inputs: none.clone(), reactions: none };
-        if (0..search.stored()).any(|id| search.state(id).constraint.variables > 0) {
-            return refuse("the machine has symbolic states".into(), FINITE_HINT);
-        }
         let mut reactions = DiGraph::<(), ()>::new();
         for edge in &graph.edges {
             let (label, _) = search.label(edge.label);
-            let action = this.action(label);
-            if action.direction != Direction::Internal && !label.values.iter().all(is_one_value) {
-                return refuse(
-                    format!("`{}` has too many values to list", action.name),
-                    FINITE_HINT,
-                );
-            }
-            if action.direction == Direction::Input {
-                this.inputs[edge.source as usize].push((label, edge.target));
+            let steps = labels[&edge.label].iter().map(|label| (label, edge.target));
+            if this.action(label).direction == Direction::Input {
+                this.inputs[edge.source as usize].extend(steps);
             } else if label.action != ActionId::QUIET {
-                this.reactions[edge.source as usize].push((label, edge.target));
+                this.reactions[edge.source as usize].extend(steps);
                 reactions
                     .extend_with_edges(edge.target.state().map(|target| (edge.source, target)));
             }
@@ -225,8 +258,4 @@ impl<'a> Explored<'a> {
             outputs: outputs.iter().copied().cloned().collect(),
         }
     }
-}
-
-fn is_one_value(value: &Value) -> bool {
-    *value != Value::Nothing && value.is_concrete() && value.children().iter().all(is_one_value)
 }

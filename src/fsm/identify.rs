@@ -1,8 +1,8 @@
 //! The sequences that tell which state a machine was in, or bring it into a known one.
 
-use super::search::Puzzle;
-use super::separation::Separation;
-use super::{Input, Mealy, State, Table, Trouble, Word, adaptive};
+use super::search::{Puzzle, TOO_LARGE};
+use super::separation::{Separation, pairs};
+use super::{Input, Mealy, Output, State, Table, Trouble, Word, adaptive};
 use crate::logic::{Clock, Doubt};
 
 /// The size of one search, and of those for all the UIO sequences together.
@@ -64,22 +64,25 @@ impl Identification {
         let table = &machine.table()?;
         let separation = Separation::new(table, clock);
         let inseparable = separation.as_ref().ok().and_then(Separation::inseparable_pair);
-        let characterising = Finding::of(separation.and_then(|separation| {
-            let whole = inseparable.is_none().then(|| separation.characterise(clock));
-            Ok(whole.transpose()?.map(|whole| whole.words))
-        }));
-        let adaptive = if inseparable.is_some() { Finding::Absent } else { adaptive(table, clock) };
-        Ok(Identification {
-            synchronising: synchronising(table, clock).within(machine),
-            preset: preset(table, &adaptive, clock).within(machine),
-            uios: uios(table, &adaptive, clock)
-                .into_iter()
-                .map(|uio| uio.within(machine))
-                .collect(),
-            adaptive: adaptive.within(machine),
-            characterising,
-            inseparable,
-        })
+        let characterising = match &separation {
+            Ok(_) if inseparable.is_some() => Finding::Absent,
+            Ok(separation) => Finding::of(separation.characterise(clock).map(|it| Some(it.words))),
+            Err(doubt) => Finding::Unknown(doubt.to_string()),
+        };
+        let synchronising = synchronising(table, clock).within(machine);
+        let (preset, adaptive) = match inseparable {
+            Some(_) => (Finding::Absent, Finding::Absent),
+            None => {
+                let (preset, adaptive) = distinguishing(table, clock);
+                (preset.within(machine), adaptive.within(machine))
+            }
+        };
+        let uios = (0..table.states()).map(|state| match &separation {
+            Ok(separation) if separation.twins(state).next().is_some() => Finding::Absent,
+            _ => uio(table, state, &adaptive, clock).within(machine),
+        });
+        let uios = uios.collect();
+        Ok(Identification { preset, adaptive, uios, characterising, inseparable, synchronising })
     }
 
     pub fn is_settled(&self) -> bool {
@@ -90,25 +93,51 @@ impl Identification {
     }
 }
 
+/// A preset and an adaptive distinguishing sequence. The first is also one of the second kind.
+pub(super) fn distinguishing(
+    table: &Table,
+    clock: &mut Clock,
+) -> (Finding<Word>, Finding<Vec<Word>>) {
+    let adaptive = adaptive(table, clock);
+    if adaptive == Finding::Absent {
+        return (Finding::Absent, adaptive);
+    }
+    match preset(table, clock) {
+        Finding::Found(word) if adaptive.is_unknown() => {
+            (Finding::Found(word.clone()), Finding::Found(vec![word; table.states()]))
+        }
+        preset => (preset, adaptive),
+    }
+}
+
+/// The search takes outputs that overlap for different, so what it finds may not work with them.
 pub(super) fn adaptive(table: &Table, clock: &mut Clock) -> Finding<Vec<Word>> {
+    let tells_apart = |words: &[Word], (a, b): (State, State)| {
+        let length = table.separating_prefix(a, b, &words[a]);
+        length.is_some_and(|length| words[b].starts_with(&words[a][..length]))
+    };
     match Finding::of(adaptive::sequence(table, clock)) {
-        Finding::Found(_) if table.has_overlaps() => {
-            Finding::Unknown("the search cannot use outputs that overlap".into())
+        Finding::Found(words)
+            if table.has_overlaps()
+                && !pairs(table.states()).all(|pair| tells_apart(&words, pair)) =>
+        {
+            Finding::Unknown("the search cannot rule out every use of outputs that overlap".into())
         }
         finding => finding,
     }
 }
 
-pub(super) fn preset(
-    table: &Table,
-    adaptive: &Finding<Vec<Word>>,
-    clock: &mut Clock,
-) -> Finding<Word> {
-    match adaptive {
-        Finding::Absent => return Finding::Absent,
-        Finding::Unknown(reason) => return Finding::Unknown(reason.clone()),
-        Finding::Found(_) => {}
-    }
+/// The lists hold blocks of states that have answered alike so far. Where outputs overlap that is
+/// not transitive, so each pair is a block of its own.
+fn preset(table: &Table, clock: &mut Clock) -> Finding<Word> {
+    let start = if !table.has_overlaps() {
+        (0..table.states()).chain([END]).collect()
+    } else if table.states().pow(2) * table.inputs() <= BUDGET {
+        pairs(table.states()).flat_map(|(a, b)| [a, b, END]).collect()
+    } else {
+        return Finding::Unknown(TOO_LARGE.into());
+    };
+    let is_alike = |a: &(Output, State), b: &(Output, State)| !table.differ(a.0, b.0);
     // A state that is told from the others still limits the word if it refuses some inputs.
     let smallest = if table.is_complete() { 2 } else { 1 };
     let step = |list: &[State], input| {
@@ -117,10 +146,10 @@ pub(super) fn preset(
             let mut steps: Vec<_> =
                 block.iter().map(|&state| table.step(state, input)).collect::<Option<_>>()?;
             steps.sort_unstable();
-            if steps.windows(2).any(|two| two[0] == two[1]) {
+            if steps.windows(2).any(|two| is_alike(&two[0], &two[1]) && two[0].1 == two[1].1) {
                 return None;
             }
-            let alike = steps.chunk_by(|a, b| a.0 == b.0).filter(|part| part.len() >= smallest);
+            let alike = steps.chunk_by(is_alike).filter(|part| part.len() >= smallest);
             parts.extend(
                 alike.map(|part| Vec::from_iter(part.iter().map(|step| step.1).chain([END]))),
             );
@@ -130,7 +159,6 @@ pub(super) fn preset(
         Some(parts.concat())
     };
     let distance = |list: &[State]| blocks(list).map(|block| block.len() * (block.len() - 1)).sum();
-    let start = (0..table.states()).chain([END]).collect();
     Puzzle { start, inputs: table.inputs(), step, distance }.solve(BUDGET, clock)
 }
 
@@ -138,27 +166,26 @@ fn blocks(list: &[State]) -> impl Iterator<Item = &[State]> {
     list.split(|&state| state == END).filter(|block| !block.is_empty())
 }
 
-pub(super) fn uios(
+/// An adaptive distinguishing sequence holds one, which serves where the search is too large.
+pub(super) fn uio(
     table: &Table,
+    state: State,
     adaptive: &Finding<Vec<Word>>,
     clock: &mut Clock,
-) -> Vec<Finding<Word>> {
+) -> Finding<Word> {
     let budget = BUDGET.min(UIO_BUDGET / table.states());
-    let find = |state: State| match adaptive {
-        // One look at each input would use the budget up.
-        Finding::Found(words) if table.states() * table.inputs() > budget => {
-            Finding::Found(words[state].clone())
-        }
-        _ => match (uio(table, state, budget, clock), adaptive) {
-            (Finding::Unknown(_), Finding::Found(words)) => Finding::Found(words[state].clone()),
-            (finding, _) => finding,
-        },
-    };
-    (0..table.states()).map(find).collect()
+    let Finding::Found(words) = adaptive else { return search_uio(table, state, budget, clock) };
+    let is_affordable = table.states() * table.inputs() <= budget;
+    let searched = is_affordable.then(|| search_uio(table, state, budget, clock));
+    searched.filter(|it| !it.is_unknown()).unwrap_or_else(|| Finding::Found(words[state].clone()))
 }
 
 /// The lists hold the states that have answered alike so far, and then the state itself.
-fn uio(table: &Table, state: State, budget: usize, clock: &mut Clock) -> Finding<Word> {
+fn search_uio(table: &Table, state: State, budget: usize, clock: &mut Clock) -> Finding<Word> {
+    // Even to make each state's first list takes quadratic time.
+    if let Err(doubt) = clock.remaining() {
+        return Finding::Unknown(doubt.to_string());
+    }
     let step = |list: &[State], input| {
         let (&own, others) = list.split_last()?;
         let (output, own) = table.step(own, input)?;

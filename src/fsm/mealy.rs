@@ -1,6 +1,6 @@
 //! Mealy machines with names, which may be partial and nondeterministic.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use indexmap::IndexSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
@@ -75,15 +75,24 @@ impl Mealy {
 
     /// A state and an input with several transitions.
     pub fn nondeterminism(&self) -> Option<(State, Input)> {
-        (0..self.states.len()).find_map(|state| {
-            Some((state, self.choices(state).find(|choice| choice.len() > 1)?[0].input))
-        })
+        self.find_choice(|choice| choice.len() > 1)
     }
 
-    /// Whether an input and its output always tell the target.
-    pub fn is_observable(&self) -> bool {
-        let mut neighbours = self.transitions.iter().flat_map(|all| all.windows(2));
-        neighbours.all(|two| (two[0].input, two[0].output) != (two[1].input, two[1].output))
+    /// A state and an input whose response may not tell which transition was taken.
+    pub fn blur(&self) -> Option<(State, Input)> {
+        self.find_choice(|choice| self.is_blurred(choice))
+    }
+
+    /// Whether one answer could satisfy two of the transitions on an input.
+    pub fn is_blurred(&self, choice: &[Transition]) -> bool {
+        choice.windows(2).any(|two| two[0].output == two[1].output)
+            || self.overlaps(choice.iter().map(|transition| transition.output)).next().is_some()
+    }
+
+    fn find_choice(&self, test: impl Fn(&[Transition]) -> bool) -> Option<(State, Input)> {
+        (0..self.states.len()).find_map(|state| {
+            Some((state, self.choices(state).find(|choice| test(choice))?[0].input))
+        })
     }
 
     /// A state and an input with no transition.
@@ -208,15 +217,17 @@ impl Mealy {
         let table = Table::new(states, inputs, |state, input| {
             self.on(state, input).first().map(|transition| (transition.output, transition.target))
         });
-        Ok(table.with_overlaps(self.overlaps()))
+        Ok(table.with_overlaps(self.overlaps(0..self.outputs.len())))
     }
 
     /// The pairs of different outputs that one answer could satisfy.
-    fn overlaps(&self) -> impl Iterator<Item = (Output, Output)> {
+    fn overlaps(
+        &self,
+        outputs: impl Iterator<Item = Output> + Clone,
+    ) -> impl Iterator<Item = (Output, Output)> {
         let bits =
             |output: Output| self.outputs[output].result.as_ref().map_or(&[][..], Value::children);
         let agree = |(a, b): (&Value, &Value)| a == b || [a, b].contains(&&Value::Nothing);
-        let outputs = 0..self.outputs.len();
         (outputs.clone().filter(move |&open| bits(open).contains(&Value::Nothing)))
             .flat_map(move |open| outputs.clone().map(move |other| (open, other)))
             .filter(move |&(a, b)| a != b && bits(a).iter().zip(bits(b)).all(agree))
@@ -233,18 +244,8 @@ impl Mealy {
 
     /// Refuses a machine in which a tester could not tell which transition was taken.
     pub fn expect_visible_choices(&self) -> Result<(), Trouble> {
-        let overlaps: HashSet<_> = self.overlaps().flat_map(|(a, b)| [(a, b), (b, a)]).collect();
-        let is_blurred = |choice: &&[Transition]| {
-            let mut pairs = choice.iter().flat_map(|a| choice.iter().map(move |b| (a, b)));
-            pairs.any(|(a, b)| {
-                a != b && (a.output == b.output || overlaps.contains(&(a.output, b.output)))
-            })
-        };
-        let mut states = self.states.iter().enumerate();
-        let found =
-            states.find_map(|(state, named)| Some((named, self.choices(state).find(is_blurred)?)));
-        let Some((state, choice)) = found else { return Ok(()) };
-        let (state, input) = (&state.name, &self.inputs[choice[0].input].text);
+        let Some((state, input)) = self.blur() else { return Ok(()) };
+        let (state, input) = (&self.states[state].name, &self.inputs[input].text);
         let reason = format!(
             "the response to `{input}` in `{state}` does not tell which transition was taken"
         );

@@ -3,11 +3,13 @@
 use super::complete::{self, USUAL_EFFORT};
 use super::plan::{Checks, Plan};
 use super::separation::{Characterisation, Separation};
-use super::{Finding, Mealy, StateName, Tour, Trouble, Word, identify, refuse};
+use super::{Finding, Mealy, State, StateName, Tour, Trouble, Word, identify, refuse};
 use crate::logic::Clock;
 
 const MAX_EXTRA_STATES: usize = 100;
 const MAX_INPUTS: usize = 200_000_000;
+/// Where states cannot be separated, a suite is exponential in them however small the machine.
+const MAX_INPUTS_IF_INSEPARABLE: usize = 10_000_000;
 const OTHER_METHOD_HINT: &str = "`--method complete` needs no such sequence";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +57,9 @@ enum Words {
     Planned(Box<Plan>),
 }
 
+/// The sequences and the inputs of a suite.
+type Counts = (usize, usize);
+
 impl Recipe {
     pub fn new(method: Method, extra_states: usize) -> Recipe {
         Recipe { method, extra_states, effort: USUAL_EFFORT, most_inputs: MAX_INPUTS }
@@ -68,14 +73,44 @@ impl Recipe {
         };
         self.check(&machine)?;
         let table = machine.table()?;
-        let (words, most_states) = if self.method == Method::Tour {
-            (Words::Stored(Tour::new(&machine, clock)?.tests()), None)
-        } else {
-            let words = self.words(&Separation::new(&table, clock)?, &machine, clock)?;
-            (words, Some(table.states() + self.extra_states))
+        if self.method == Method::Tour {
+            let words = Words::Stored(Tour::new(&machine, clock)?.tests());
+            let (sequences, inputs) = self.count(&words, clock)?;
+            return Ok(Suite { machine, most_states: None, sequences, inputs, words });
+        }
+        let separation = Separation::new(&table, clock)?;
+        let (words, (sequences, inputs)) = match separation.inseparable_pair() {
+            None => self.counted_words(&separation, &machine, clock)?,
+            Some(pair) => self.despite(pair, &separation, &machine, clock)?,
         };
-        let (sequences, inputs) = self.count(&words, clock)?;
+        let most_states = Some(table.states() + self.extra_states);
         Ok(Suite { machine, most_states, sequences, inputs, words })
+    }
+
+    /// The words for a machine with inseparable states, which are the cause of any trouble.
+    fn despite(
+        self,
+        (a, b): (State, State),
+        separation: &Separation,
+        machine: &Mealy,
+        clock: &mut Clock,
+    ) -> Result<(Words, Counts), Trouble> {
+        let [a, b] = [a, b].map(|state| &machine.states[state].name);
+        let cause = format!("no sequence separates `{a}` from `{b}`");
+        if matches!(self.method, Method::Ds | Method::Uio) {
+            return refuse(
+                format!("this method needs to identify states, but {cause}"),
+                OTHER_METHOD_HINT,
+            );
+        }
+        let most_inputs = self.most_inputs.min(MAX_INPUTS_IF_INSEPARABLE);
+        match (Recipe { most_inputs, ..self }).counted_words(separation, machine, clock) {
+            Err(Trouble::Limit(limit)) => Err(Trouble::Limit(format!(
+                "{limit}: {cause}, and a complete suite grows exponentially with such states. \
+                 Define more of the machine's inputs and outputs, or use `--method tour`"
+            ))),
+            outcome => outcome,
+        }
     }
 
     fn check(self, machine: &Mealy) -> Result<(), Trouble> {
@@ -87,28 +122,30 @@ impl Recipe {
             let reason = format!("more than {MAX_EXTRA_STATES} extra states are too many");
             refuse(reason, "each one multiplies the suite by the number of inputs")
         } else if self.method != Method::Tour && machine.is_sampled {
-            let reason =
-                "a complete suite gives every input in every state, and there are too many bits";
+            let reason = "a complete suite gives every input vector in every state, and there are too many bits";
             refuse(reason.into(), "`--method tour` takes every row")
         } else {
             Ok(())
         }
     }
 
-    fn words(
+    fn counted_words(
         self,
         separation: &Separation,
         machine: &Mealy,
         clock: &mut Clock,
-    ) -> Result<Words, Trouble> {
+    ) -> Result<(Words, Counts), Trouble> {
         let (table, groups) = (separation.table, separation.groups(clock)?);
-        if self.method == Method::Complete && groups.len() == 1 {
+        let words = if self.method == Method::Complete && groups.len() == 1 {
             // Each class takes at least one input, and as a rule several.
             self.check_size(complete::classes(table, self.extra_states).saturating_mul(4))?;
-            return Ok(Words::Stored(complete::suite(separation, self, clock)?));
-        }
-        let checks = self.checks(separation, machine, clock)?;
-        Ok(Words::Planned(Box::new(Plan::new(table, &groups, self.extra_states, checks))))
+            Words::Stored(complete::suite(separation, self, clock)?)
+        } else {
+            let checks = self.checks(separation, machine, clock)?;
+            Words::Planned(Box::new(Plan::new(table, &groups, self.extra_states, checks)))
+        };
+        let counts = self.count(&words, clock)?;
+        Ok((words, counts))
     }
 
     fn checks(
@@ -120,12 +157,13 @@ impl Recipe {
         let table = separation.table;
         Ok(match self.method {
             Method::Ds => {
-                let found = identify::preset(table, &identify::adaptive(table, clock), clock);
+                let (found, _) = identify::distinguishing(table, clock);
                 Checks::Common(vec![needed(found, "preset distinguishing sequence")?])
             }
             Method::Uio => {
-                let found = identify::uios(table, &identify::adaptive(table, clock), clock);
-                let uios = all_needed(found, machine)?;
+                let adaptive = identify::adaptive(table, clock);
+                let find = |state| identify::uio(table, state, &adaptive, clock);
+                let uios = all_needed((0..table.states()).map(find), machine)?;
                 let own = uios.iter().map(|uio| vec![uio.clone()]).collect();
                 Checks::OwnAtLast(uios, own)
             }
@@ -140,8 +178,7 @@ impl Recipe {
         })
     }
 
-    /// The sequences and the inputs of a suite.
-    fn count(self, words: &Words, clock: &mut Clock) -> Result<(usize, usize), Trouble> {
+    fn count(self, words: &Words, clock: &mut Clock) -> Result<Counts, Trouble> {
         let mut walk = match words {
             Words::Stored(tests) => return Ok((tests.len(), tests.iter().map(Vec::len).sum())),
             Words::Planned(plan) => plan.walk(),
@@ -175,8 +212,11 @@ fn needed(finding: Finding<Word>, what: &str) -> Result<Word, Trouble> {
 }
 
 /// One that does not exist is worth more to know than one that was not found.
-fn all_needed(uios: Vec<Finding<Word>>, machine: &Mealy) -> Result<Vec<Word>, Trouble> {
-    let mut named: Vec<_> = uios.into_iter().zip(&machine.states).collect();
+fn all_needed(
+    uios: impl Iterator<Item = Finding<Word>>,
+    machine: &Mealy,
+) -> Result<Vec<Word>, Trouble> {
+    let mut named: Vec<_> = uios.zip(&machine.states).collect();
     named.sort_by_key(|(uio, _)| *uio != Finding::Absent);
     let need =
         |(uio, state): (_, &StateName)| needed(uio, &format!("UIO sequence for `{}`", state.name));

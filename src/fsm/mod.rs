@@ -10,6 +10,7 @@ mod complete;
 mod extract;
 mod flow;
 mod identify;
+mod instances;
 mod mealy;
 mod method;
 mod plan;
@@ -24,7 +25,7 @@ pub use mealy::{Mealy, Response, StateName, Stimulus, Transition};
 pub use method::{Method, Recipe, Suite};
 pub use table::Table;
 pub use tour::Tour;
-pub use transfer::{Choice, Obstacle, Strategy};
+pub use transfer::{Arena, Choice, Obstacle, Pull, Strategy};
 
 use crate::logic::Doubt;
 use crate::syntax::{Diagnostic, Sources};

@@ -11,6 +11,7 @@ use crate::logic::Clock;
 
 /// What a list costs beside its states.
 const OVERHEAD: usize = 8;
+pub const TOO_LARGE: &str = "the search reached its limit of size";
 
 pub struct Puzzle<S, D> {
     pub start: Vec<State>,
@@ -42,7 +43,7 @@ impl<S: Fn(&[State], Input) -> Option<Vec<State>>, D: Fn(&[State]) -> usize> Puz
             if let Err(doubt) = clock.remaining() {
                 return Finding::Unknown(doubt.to_string());
             } else if spent > budget {
-                return Finding::Unknown("the search reached its limit of size".into());
+                return Finding::Unknown(TOO_LARGE.into());
             }
             let list = seen.get_index(index).map(|(list, _)| list.clone()).unwrap_or_default();
             spent += (list.len() + OVERHEAD) * self.inputs;

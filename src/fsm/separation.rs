@@ -8,7 +8,6 @@ use super::{Input, State, Table, Word};
 use crate::logic::{Clock, Doubt};
 
 const MAX_STATES: usize = 20_000;
-const SPARE_GROUPS: usize = 32;
 
 pub(super) struct Separation<'t> {
     pub table: &'t Table,
@@ -24,7 +23,7 @@ pub(super) struct Characterisation {
     pub identifiers: Vec<Vec<Word>>,
 }
 
-fn pairs(states: usize) -> impl Iterator<Item = (State, State)> {
+pub(super) fn pairs(states: usize) -> impl Iterator<Item = (State, State)> {
     (0..states).flat_map(|high| (0..high).map(move |low| (low, high)))
 }
 
@@ -107,7 +106,13 @@ impl<'t> Separation<'t> {
     }
 
     pub fn inseparable_pair(&self) -> Option<(State, State)> {
-        pairs(self.table.states()).find(|&(a, b)| self.length(a, b).is_none())
+        (0..self.table.states()).find_map(|state| Some((state, self.twins(state).next()?)))
+    }
+
+    /// The other states that no word separates from this one.
+    pub fn twins(&self, state: State) -> impl Iterator<Item = State> {
+        let states = if self.inseparable == 0 { 0 } else { self.table.states() };
+        (0..states).filter(move |&other| other != state && self.length(state, other).is_none())
     }
 
     /// A shortest separating word.
@@ -161,24 +166,24 @@ impl<'t> Separation<'t> {
     /// Groups of pairwise separable states that cannot be enlarged, and that leave no state out.
     pub fn groups(&self, clock: &mut Clock) -> Result<Vec<Vec<State>>, Doubt> {
         let states = self.table.states();
-        let (mut groups, mut is_grouped) = (Vec::<Vec<State>>::new(), vec![false; states]);
-        for seed in 0..states {
-            // More groups than are needed let a walk stop sooner.
-            if is_grouped[seed] && (self.inseparable == 0 || groups.len() >= SPARE_GROUPS) {
+        let (mut groups, mut is_grouped) = (Vec::new(), vec![false; states]);
+        // Each state that a group lacks costs a walk one more input, so those that rule the
+        // fewest others out go first.
+        let mut order = Vec::from_iter(0..states);
+        order.sort_by_cached_key(|&state| self.twins(state).count());
+        for &seed in &order {
+            if is_grouped[seed] {
                 continue;
             }
             clock.remaining()?;
             let mut group = Vec::new();
-            for state in (seed..states).chain(0..seed) {
+            for state in std::iter::once(seed).chain(order.iter().copied()) {
                 if group.iter().all(|&member| self.length(member, state).is_some()) {
                     group.push(state);
                     is_grouped[state] = true;
                 }
             }
-            group.sort_unstable();
-            if !groups.contains(&group) {
-                groups.push(group);
-            }
+            groups.push(group);
         }
         Ok(groups)
     }

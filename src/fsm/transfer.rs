@@ -3,6 +3,8 @@
 //! Such a subgraph has no cycle, picks one input in each state but its sink, and holds every
 //! transition on that input. The machine around it may have cycles.
 
+use std::collections::VecDeque;
+
 use super::{Input, Mealy, State, Transition};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +27,71 @@ pub enum Obstacle {
     Unreachable,
     /// The system can keep to these states, the source first: each input has an outcome among them.
     Evasion(Vec<State>),
+}
+
+/// A game in which a tester picks one of a state's plays, and the system one of that play's outcomes.
+pub struct Arena {
+    /// Each play's state, and its number of outcomes.
+    plays: Vec<(State, usize)>,
+    /// For each state, the plays that may lead to it.
+    arrivals: Vec<Vec<usize>>,
+}
+
+/// What to do in a state in order to get to another.
+#[derive(Clone, Copy, Debug)]
+pub struct Pull {
+    /// Plays are numbered in the order in which they were added.
+    pub play: usize,
+    /// The outcome to plan for: the farthest, or the nearest if some may not get there.
+    pub via: State,
+    /// Whether it gets there whatever the system does.
+    pub is_sure: bool,
+}
+
+impl Arena {
+    pub fn new(states: usize) -> Arena {
+        Arena { plays: Vec::new(), arrivals: vec![Vec::new(); states] }
+    }
+
+    /// Adds a play. From an outcome of `None` nothing can be reached.
+    pub fn add(&mut self, state: State, outcomes: impl Iterator<Item = Option<State>>) {
+        let mut count = 0;
+        for outcome in outcomes {
+            count += 1;
+            outcome.into_iter().for_each(|target| self.arrivals[target].push(self.plays.len()));
+        }
+        self.plays.push((state, count));
+    }
+
+    /// A pull for each other state with a path to `to`, in linear time. Working backwards, a state
+    /// joins once all the outcomes of one of its plays have. When none is left that can, those with
+    /// some such outcome join, so that the pulls count on the system as seldom as possible.
+    pub fn attract(&self, to: State) -> Vec<Option<Pull>> {
+        let mut missing: Vec<usize> = self.plays.iter().map(|(_, count)| *count).collect();
+        let mut pulls = vec![None; self.arrivals.len()];
+        let mut join = |pull: Pull, queue: &mut VecDeque<State>| {
+            let (state, _) = self.plays[pull.play];
+            if state != to && pulls[state].is_none() {
+                pulls[state] = Some(pull);
+                queue.push_back(state);
+            }
+        };
+        let (mut queue, mut gambles, mut is_sure) = (VecDeque::from([to]), Vec::new(), true);
+        while let Some(via) = queue.pop_front() {
+            for &play in &self.arrivals[via] {
+                missing[play] -= 1;
+                match missing[play] {
+                    0 => join(Pull { play, via, is_sure }, &mut queue),
+                    _ => gambles.push(Pull { play, via, is_sure: false }),
+                }
+            }
+            if queue.is_empty() {
+                is_sure = false;
+                gambles.drain(..).for_each(|pull| join(pull, &mut queue));
+            }
+        }
+        pulls
+    }
 }
 
 impl Strategy {
@@ -50,33 +117,20 @@ impl Strategy {
         Err(Obstacle::Evasion(reach(machine, from, escapes)))
     }
 
-    /// A choice for every state from which `to` can be forced. Working backwards, a state joins
-    /// once all the outcomes of one of its inputs have.
+    /// A choice for every state from which `to` can be forced.
     pub fn towards(machine: &Mealy, to: State) -> Strategy {
-        let states = machine.states.len();
-        // Each state and input with the number of its outcomes that have not joined.
-        let (mut options, mut arrivals) = (Vec::new(), vec![Vec::new(); states]);
-        for state in 0..states {
+        let (mut arena, mut inputs) = (Arena::new(machine.states.len()), Vec::new());
+        for state in 0..machine.states.len() {
             for choice in machine.choices(state) {
-                choice
-                    .iter()
-                    .for_each(|transition| arrivals[transition.target].push(options.len()));
-                options.push((state, choice[0].input, choice.len()));
+                arena.add(state, choice.iter().map(|transition| Some(transition.target)));
+                inputs.push(choice[0].input);
             }
         }
-        let mut choices = vec![None; states];
+        let give = |pull: Option<Pull>| {
+            pull.filter(|pull| pull.is_sure).map(|pull| Choice::Give(inputs[pull.play]))
+        };
+        let mut choices: Vec<_> = arena.attract(to).into_iter().map(give).collect();
         choices[to] = Some(Choice::Sink);
-        let mut queue = std::collections::VecDeque::from([to]);
-        while let Some(joined) = queue.pop_front() {
-            for &option in &arrivals[joined] {
-                let (state, input, missing) = &mut options[option];
-                *missing -= 1;
-                if *missing == 0 && choices[*state].is_none() {
-                    choices[*state] = Some(Choice::Give(*input));
-                    queue.push_back(*state);
-                }
-            }
-        }
         Strategy { choices }
     }
 

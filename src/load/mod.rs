@@ -1,33 +1,40 @@
-//! From files to a checked model: reading, imports and overrides.
+//! From files to a checked model, with what the caller adds to them.
 
+mod dmn;
+mod error;
+mod given;
+mod imports;
+mod label;
+mod read;
 mod suite;
+mod tables;
 mod unfold;
 
 use std::collections::HashMap;
-use std::fmt;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
+pub use dmn::{Checkable, decisions, tables_to_check};
+pub use error::LoadError;
+pub use given::{beside, book};
+pub(crate) use imports::ReadGraph;
+pub use label::label;
 pub use suite::Suite;
 
-use crate::formats::{read_aut, read_dot, read_kiss};
-use crate::machine::evaluate_integer;
+use self::imports::Format;
+use self::read::{MAX_MODEL_MIB, MAX_TABLE_MIB, read_text};
+use crate::logic::Memory;
+use crate::machine::{evaluate_integer, with_stack};
 use crate::model::checker::{Goal, Module, Program, check};
-use crate::model::{ImportedGraph, MachineId, Model};
-use crate::syntax::tree::{Declaration, Import, Name, Property};
+use crate::model::{MachineId, Model, Native};
+use crate::syntax::tree::{Name, Property};
 use crate::syntax::{
-    Diagnostic, FileId, Sources, Span, code, has_keyword, parse_behaviour, parse_file,
-    parse_property,
+    Diagnostic, FileId, Sources, Span, has_keyword, parse_behaviour, parse_property,
 };
+use crate::tables::Book;
 
-const MAX_MODEL_MIB: usize = 16;
-const MAX_GRAPH_MIB: usize = 1024;
-const MAX_IMPORT_DEPTH: usize = 64;
-const MAX_ERRORS_SHOWN: usize = 30;
-/// Enough for the deepest nesting that is allowed, whatever stack the caller has.
-const STACK_BYTES: usize = 256 << 20;
-
-/// What the command line adds to a file.
+/// What the caller adds to a file.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     /// Each constant to override, with the text of its new value. The last for a name counts.
@@ -38,6 +45,19 @@ pub struct Request {
     pub property: Option<String>,
     /// A behaviour that steers tests. It takes the place of the property and the file's checks.
     pub purpose: Option<String>,
+    /// Machines in Rust, each with the name that it gets in the file.
+    pub natives: Vec<(String, Arc<dyn Native>)>,
+    /// The time and memory for working out each `unfold`, in place of a search's defaults.
+    pub limits: Option<(Option<Duration>, Memory)>,
+    /// Whether the caller is a Rust program, whose messages name no option of the command.
+    pub is_from_rust: bool,
+}
+
+impl Request {
+    /// What messages call one of its texts.
+    fn origin(&self, option: &str, meaning: &str) -> String {
+        if self.is_from_rust { format!("<{meaning}>") } else { option.to_owned() }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -47,36 +67,13 @@ pub struct Loaded {
     /// parameters. For a refinement, the implementation's.
     pub machine: Option<MachineId>,
     pub purpose: Option<MachineId>,
+    /// The tables, if the file is one of tables.
+    pub book: Option<Book>,
+    /// The sources that are the text of a model, each after those that it imports.
+    pub texts: Vec<FileId>,
 }
 
-/// At least one mistake, with the texts that the mistakes point into.
-#[derive(Clone, thiserror::Error)]
-#[error("{}", self.render(false))]
-pub struct LoadError {
-    pub diagnostics: Vec<Diagnostic>,
-    pub sources: Sources,
-}
-
-impl LoadError {
-    pub fn render(&self, colour: bool) -> String {
-        let shown = self.diagnostics.iter().take(MAX_ERRORS_SHOWN);
-        let hidden = self.diagnostics.len() - shown.len();
-        let parts: Vec<String> = shown
-            .map(|diagnostic| self.sources.render(diagnostic, colour))
-            .chain((hidden > 0).then(|| format!("and at least {hidden} more")))
-            .collect();
-        parts.join("\n\n")
-    }
-}
-
-/// So that `unwrap` shows the mistakes and not whole files.
-impl fmt::Debug for LoadError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// Loads a `.snt` model, or a `.dot`, `.aut` or `.kiss2` file as a model with one machine.
+/// Loads a `.snt` model, or a file of a graph or of tables as a model with one machine.
 pub fn file(path: &Path, request: &Request) -> Result<Loaded, LoadError> {
     load(request, |loader| {
         let root = loader.root(path);
@@ -110,40 +107,32 @@ pub fn refinement(
 
 fn load(
     request: &Request,
-    read: impl FnOnce(&mut Loader) -> Option<Goal> + Send,
+    read: impl FnOnce(&mut Loader) -> Option<Goal>,
 ) -> Result<Loaded, LoadError> {
-    let work = || {
+    with_stack(|| {
         let mut loader = Loader::default();
         let goal = read(&mut loader).filter(|_| loader.diagnostics.is_empty());
-        let Loader { mut sources, diagnostics, modules, has_unfold, .. } = loader;
+        let Loader { mut sources, diagnostics, modules, has_unfold, book, .. } = loader;
         let Some(goal) = goal else {
-            return Err(LoadError { diagnostics, sources });
+            return Err(LoadError::new(diagnostics, sources));
         };
+        let origin =
+            |name: &str| request.origin(&format!("-D {name}"), &format!("value of {name}"));
         let defines = (request.defines.iter())
-            .map(|(name, value)| (name.clone(), sources.add(format!("-D {name}"), value.clone())))
+            .map(|(name, value)| (name.clone(), sources.add(origin(name), value.clone())))
             .collect();
+        let texts = modules.iter().filter(|own| !own.declarations.is_empty());
+        let texts = texts.map(|module| module.file).collect();
         let program = Program { modules, defines, goal, suites: HashMap::new() };
         let checked = match has_unfold {
-            true => unfold::check_unfolding(program, sources),
+            true => unfold::check_unfolding(program, sources, request),
             false => check(&program, sources, &evaluate_integer),
         };
         let (model, machine) =
-            checked.map_err(|(sources, diagnostics)| LoadError { diagnostics, sources })?;
+            checked.map_err(|(sources, diagnostics)| LoadError::new(diagnostics, sources))?;
         let purpose = request.purpose.as_ref().map(|_| model.checks[0].operands[0]);
-        Ok(Loaded { model, machine, purpose })
-    };
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let outcome = thread.expect("a thread can be started").join();
-        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        Ok(Loaded { model, machine, purpose, book, texts })
     })
-}
-
-type ReadGraph = fn(&str, FileId) -> Result<ImportedGraph, Diagnostic>;
-
-enum Format {
-    Model,
-    Graph(ReadGraph),
 }
 
 /// Each method gives `None` after noting why.
@@ -157,6 +146,7 @@ struct Loader {
     /// The canonical paths of the files that are being read, each imported by the one before.
     open: Vec<PathBuf>,
     has_unfold: bool,
+    book: Option<Book>,
 }
 
 impl Loader {
@@ -180,13 +170,20 @@ impl Loader {
     }
 
     fn file_goal(&mut self, root: Option<usize>, request: &Request) -> Option<Goal> {
-        let behaviour = self.option("-m", &request.behaviour, parse_behaviour);
-        let property = self.option("--that", &request.property, parse_property);
+        let behaviour =
+            self.option(&request.origin("-m", "behaviour"), &request.behaviour, parse_behaviour);
+        let property =
+            self.option(&request.origin("--that", "property"), &request.property, parse_property);
         // The checker makes a machine of each operand of a property.
         let purpose = self.option("--purpose", &request.purpose, parse_behaviour).map(|purpose| {
             let (span, text) = (purpose.span, "nonempty".into());
             Property { negated: false, name: Name { text, span }, operands: vec![purpose], span }
         });
+        for (name, native) in &request.natives {
+            let span = self.nowhere(&format!("{name}, in Rust"));
+            let name = Name { text: name.as_str().into(), span };
+            self.modules[root?].natives.push((name, native.clone()));
+        }
         Some(Goal::File { root: root?, behaviour, property: purpose.or(property) })
     }
 
@@ -200,154 +197,4 @@ impl Loader {
         self.has_unfold |= has_keyword(self.sources.text(file), "unfold");
         self.note(parse(self.sources.text(file), file))
     }
-
-    fn root(&mut self, path: &Path) -> Option<usize> {
-        let span = self.nowhere(&path.to_string_lossy());
-        let Format::Graph(read) = self.format(path, span)? else {
-            return self.model_file(path, span);
-        };
-        let (file, graph) = self.graph(path, read, span)?;
-        let mut name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        // Actions and machines share a namespace, and `coin.aut` may well have the action `coin`.
-        while graph.actions.iter().any(|action| action.name == name) {
-            name += "_machine";
-        }
-        let name = Name { text: name.into(), span: Span { file, ..Span::default() } };
-        self.modules.push(Module { file, graphs: vec![(name, graph)], ..Module::default() });
-        Some(self.modules.len() - 1)
-    }
-
-    fn format(&mut self, path: &Path, span: Span) -> Option<Format> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let problem = match extension.as_str() {
-            "snt" => return Some(Format::Model),
-            "dot" | "gv" => return Some(Format::Graph(read_dot)),
-            "aut" => return Some(Format::Graph(read_aut)),
-            "csv" | "xlsx" | "md" | "dmn" => "decision tables are not supported",
-            "kiss" | "kiss2" => return Some(Format::Graph(read_kiss)),
-            _ => "its extension does not say what it holds",
-        };
-        let message = format!("cannot read `{}`: {problem}", path.display());
-        self.refuse(
-            code::UNSUPPORTED,
-            span,
-            message,
-            "use a `.snt`, `.dot`, `.aut` or `.kiss2` file",
-        )
-    }
-
-    fn graph(
-        &mut self,
-        path: &Path,
-        read: ReadGraph,
-        span: Span,
-    ) -> Option<(FileId, ImportedGraph)> {
-        let file = self.read(path, MAX_GRAPH_MIB, span)?;
-        Some((file, self.note(read(self.sources.text(file), file))?))
-    }
-
-    /// Reads a model once, however often and by whatever path it is imported.
-    fn model_file(&mut self, path: &Path, span: Span) -> Option<usize> {
-        let identity = path.canonicalize().map_err(|error| unreadable(path, &error, span));
-        let identity = self.note(identity)?;
-        if let Some(module) = self.done.get(&identity) {
-            return *module;
-        }
-        if self.open.contains(&identity) {
-            let message = format!("`{}` imports itself through this", path.display());
-            return self.refuse(
-                code::IMPORT,
-                span,
-                message,
-                "move what the files share to a third one",
-            );
-        }
-        if self.open.len() > MAX_IMPORT_DEPTH {
-            let message = format!("imports are nested more than {MAX_IMPORT_DEPTH} deep");
-            return self.refuse(code::LIMIT, span, message, "import the files side by side");
-        }
-        self.open.push(identity);
-        let module = self.read(path, MAX_MODEL_MIB, span).and_then(|file| self.model(path, file));
-        self.done.extend(self.open.pop().map(|identity| (identity, module)));
-        module
-    }
-
-    fn model(&mut self, path: &Path, file: FileId) -> Option<usize> {
-        self.has_unfold |= has_keyword(self.sources.text(file), "unfold");
-        let parsed = parse_file(self.sources.text(file), file);
-        let declarations = parsed.map_err(|errors| self.diagnostics.extend(errors)).ok()?;
-        let mut module = Module { file, ..Module::default() };
-        for declaration in &declarations {
-            if let Declaration::Import(import) = declaration {
-                self.import(&path.with_file_name(&import.path), import, &mut module);
-            }
-        }
-        self.modules.push(Module { declarations, ..module });
-        Some(self.modules.len() - 1)
-    }
-
-    fn import(&mut self, path: &Path, import: &Import, module: &mut Module) -> Option<()> {
-        let span = import.span;
-        match (self.format(path, span)?, &import.alias) {
-            (Format::Model, None) => module.imports.push(self.model_file(path, span)?),
-            (Format::Graph(read), Some(name)) => {
-                module.graphs.push((name.clone(), self.graph(path, read, span)?.1))
-            }
-            (Format::Model, Some(name)) => {
-                let message = "a `.snt` file brings its own names".to_owned();
-                return self.refuse(
-                    code::IMPORT,
-                    name.span,
-                    message,
-                    "remove the `as` and this name",
-                );
-            }
-            (Format::Graph(_), None) => {
-                let message = "an imported graph needs a name".to_owned();
-                return self.refuse(code::IMPORT, span, message, "add `as Name` after the path");
-            }
-        }
-        Some(())
-    }
-
-    fn read(&mut self, path: &Path, most_mib: usize, span: Span) -> Option<FileId> {
-        let mut bytes = Vec::new();
-        let enough = (most_mib << 20) as u64 + 1;
-        let read =
-            std::fs::File::open(path).and_then(|file| file.take(enough).read_to_end(&mut bytes));
-        self.note(read.map_err(|error| unreadable(path, &error, span)))?;
-        self.add(&path.to_string_lossy(), &bytes, most_mib)
-    }
-
-    /// Adds a text without its byte order mark and with plain line ends.
-    fn add(&mut self, name: &str, bytes: &[u8], most_mib: usize) -> Option<FileId> {
-        if bytes.len() > most_mib << 20 {
-            let (span, message) =
-                (self.nowhere(name), format!("`{name}` is larger than {most_mib} MiB"));
-            return self.refuse(code::LIMIT, span, message, "split it into smaller files");
-        }
-        match str::from_utf8(bytes) {
-            Ok(text) => {
-                let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-                Some(self.sources.add(name.to_owned(), text))
-            }
-            Err(error) => {
-                let line = bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
-                let (span, message) =
-                    (self.nowhere(name), format!("line {line} of `{name}` is not UTF-8 text"));
-                self.refuse(
-                    code::UNREADABLE,
-                    span,
-                    message,
-                    "save the file with the encoding UTF-8",
-                )
-            }
-        }
-    }
-}
-
-fn unreadable(path: &Path, error: &io::Error, span: Span) -> Diagnostic {
-    let message = format!("cannot read `{}`: {error}", path.display());
-    let hint = "check the path; an import's is relative to the file that holds it";
-    Diagnostic::new(code::UNREADABLE, span, message, hint)
 }

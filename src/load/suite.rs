@@ -3,17 +3,19 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::{LoadError, Request, unreadable};
-use crate::formats::suite::{FORMAT, JsonSuite, VERSION, behaviour};
+use super::{LoadError, Request, read_text};
+use crate::formats::suite::{FORMAT, JsonSuite, VERSION, behaviour, snt_version};
 use crate::model::{Action, Model};
 use crate::syntax::{Diagnostic, Sources, Span, code, quoted};
 
+const MAX_SUITE_MIB: usize = 2048;
 /// How much text is checked at once.
 const BATCH_BYTES: usize = 1 << 18;
 
 pub struct Suite {
     name: String,
     text: String,
+    request: Request,
     declarations: String,
     /// Where each test is in the text.
     tests: Vec<Range<usize>>,
@@ -23,15 +25,17 @@ pub struct Suite {
 
 impl Suite {
     /// Reads a suite in either format, whatever the file is called.
-    pub fn open(path: &Path) -> Result<Suite, LoadError> {
+    pub fn open(path: &Path, request: Request) -> Result<Suite, LoadError> {
         let name = path.to_string_lossy().into_owned();
-        let text = std::fs::read_to_string(path)
-            .map_err(|error| mistake(&name, |span| unreadable(path, &error, span)))?;
-        let mut suite =
-            Suite { name, text, declarations: String::new(), tests: Vec::new(), actions: None };
-        if suite.text.starts_with('\u{feff}') {
-            suite.text.remove(0);
-        }
+        let text = read_text(path, MAX_SUITE_MIB)?;
+        let mut suite = Suite {
+            name,
+            text,
+            request,
+            declarations: String::new(),
+            tests: Vec::new(),
+            actions: None,
+        };
         let is_json = suite.text.trim_start().starts_with('{');
         let version = if is_json { suite.split_json() } else { suite.split_snt() };
         match version.map_err(|problem| suite.refusal(&problem))? {
@@ -49,9 +53,7 @@ impl Suite {
 
     /// Each test starts a line with `machine`, and so does their choice, which comes last.
     fn split_snt(&mut self) -> Result<u64, String> {
-        let heading = self.text.trim_start().lines().next().unwrap_or_default();
-        let version = heading.strip_prefix("//").and_then(|rest| rest.trim().strip_prefix(FORMAT));
-        let version = version.and_then(|version| version.trim().parse().ok());
+        let version = snt_version(&self.text);
         let version = version.ok_or(format!("its first line is not `// {FORMAT} {VERSION}`"))?;
         let starts: Vec<usize> =
             self.text.match_indices("\nmachine ").map(|(at, _)| at + 1).collect();
@@ -62,6 +64,10 @@ impl Suite {
             return Err(
                 "it does not end with `machine Suite = …;`, and may have been cut short".into()
             );
+        }
+        if version == VERSION && starts.last().is_some_and(|last| hides_tests(&self.text[*last..]))
+        {
+            return Err("`Suite` must come last and only name tests, as in `t1 | t2`".into());
         }
         self.declarations = self.text[..starts.first().copied().unwrap_or(0)].to_owned();
         self.tests = starts.windows(2).map(|pair| pair[0]..pair[1]).collect();
@@ -82,6 +88,10 @@ impl Suite {
         let declarations = suite.declarations.or((suite.version != VERSION).then(String::new));
         self.declarations = declarations.ok_or("it lacks the \"declarations\" of its actions")?;
         Ok(suite.version)
+    }
+
+    pub fn test_count(&self) -> usize {
+        self.tests.len()
     }
 
     /// Models whose machines are the tests with the chosen numbers, counted from 0.
@@ -127,18 +137,24 @@ impl Suite {
     }
 
     fn load(&self, source: &str) -> Result<Model, LoadError> {
-        Ok(super::text(&self.name, source, &Request::default())?.model)
+        Ok(super::text(&self.name, source, &self.request)?.model)
     }
 
     fn refusal(&self, problem: &str) -> LoadError {
         let message = format!("cannot run `{}` as a suite: {problem}", self.name);
         let hint = "`sennit generate` writes suites, and `sennit test` takes a model";
-        mistake(&self.name, |span| Diagnostic::new(code::SUITE, span, message, hint))
+        let mut sources = Sources::default();
+        let span = Span { file: sources.add(self.name.clone(), String::new()), ..Span::default() };
+        LoadError { diagnostics: vec![Diagnostic::new(code::SUITE, span, message, hint)], sources }
     }
 }
 
-fn mistake(name: &str, at: impl FnOnce(Span) -> Diagnostic) -> LoadError {
-    let mut sources = Sources::default();
-    let span = Span { file: sources.add(name.to_owned(), String::new()), ..Span::default() };
-    LoadError { diagnostics: vec![at(span)], sources }
+/// Whether the text from `machine Suite` on, which is never run, holds more than a choice of names.
+fn hides_tests(text: &str) -> bool {
+    let code = text.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+    let code = code.collect::<Vec<_>>().join(" ");
+    let (_, body) = code.split_once('=').unwrap_or_default();
+    let (choice, rest) = body.split_once(';').unwrap_or_default();
+    let is_name = |name: &str| name.trim().chars().all(|c| c.is_alphanumeric() || c == '_');
+    !choice.split('|').all(is_name) || !rest.trim().is_empty()
 }

@@ -1,11 +1,16 @@
 //! `unfold(B)`: the loader makes the suite of `B`, and checks the program again with that in its place.
 
+use super::Request;
 use crate::explore::Options;
 use crate::formats::suite::behaviour;
-use crate::machine::{Label, evaluate_integer};
+use crate::logic::{Names, Value};
+use crate::machine::{Label, MOST_CASES, arguments_of, evaluate_integer};
 use crate::model::checker::{Goal, Module, Program, check};
-use crate::model::{ActionId, Direction, MachineId, Model};
-use crate::syntax::{Diagnostic, Sources, Span, code, parse_behaviour, parse_file};
+use crate::model::{
+    ActionId, Behaviour, BehaviourKind, Direction, Expr, ExprKind, MachineBody, MachineDef,
+    MachineId, Model, Type, Unfold, Variable,
+};
+use crate::syntax::{Diagnostic, Sources, Span, code, parse_behaviour, parse_file, quoted};
 use crate::testing::{self, Error, Item, Method, Recipe, Target, Test};
 
 const WAITING: &str = "input start_wait; output timeout;";
@@ -13,19 +18,24 @@ const WAITING: &str = "input start_wait; output timeout;";
 type Checked = Result<(Model, Option<MachineId>), (Sources, Vec<Diagnostic>)>;
 
 /// Checks a program that uses `unfold`, the innermost uses first.
-pub fn check_unfolding(mut program: Program, mut sources: Sources) -> Checked {
+pub fn check_unfolding(mut program: Program, mut sources: Sources, request: &Request) -> Checked {
+    let mut options = Options::default();
+    if let Some(limits) = request.limits {
+        (options.time_limit, options.memory_limit) = limits;
+    }
     declare_waiting(&mut program, &mut sources);
     loop {
         let (mut model, machine) = check(&program, sources, &evaluate_integer)?;
         model.waiting = vec![ActionId(ActionId::QUIET.0 + 1), ActionId(ActionId::QUIET.0 + 2)];
-        let is_innermost = |(_, operand): &&(Span, MachineId)| {
-            let used = model.machines_used(*operand);
-            model.unfolds.iter().all(|(_, other)| other == operand || !used.contains(other))
+        let is_innermost = |unfold: &&Unfold| {
+            let used = model.machines_used(unfold.operand);
+            (model.unfolds.iter())
+                .all(|other| other.operand == unfold.operand || !used.contains(&other.operand))
         };
-        let Some(&(span, operand)) = model.unfolds.iter().find(is_innermost) else {
+        let Some(unfold) = model.unfolds.iter().find(is_innermost).cloned() else {
             return Ok((model, machine));
         };
-        let text = suite(&model, span, operand);
+        let (span, text) = (unfold.span, suites(&mut model, &unfold, &options));
         sources = model.sources;
         let parsed = text.and_then(|text| {
             let file = sources.add(format!("the suite of {}", sources.snippet(span)), text);
@@ -54,23 +64,70 @@ fn declare_waiting(program: &mut Program, sources: &mut Sources) {
     }
 }
 
+/// The text that stands for an `unfold`: a suite for each case of the local names that it reads.
+fn suites(model: &mut Model, unfold: &Unfold, options: &Options) -> Result<String, Diagnostic> {
+    let Unfold { span, operand, ref locals } = *unfold;
+    let MachineDef { name, variables, parameters, .. } = model.machines[operand.0].clone();
+    let cases = match locals.is_empty() {
+        true => [vec![Value::Bool(false); parameters]].into(),
+        false => arguments_of(model, operand).map_err(|at| {
+            let message = format!(
+                "`unfold` needs a suite for each value that `{}` can have, which are more than {MOST_CASES}",
+                variables[at].name
+            );
+            let hint = "pass a constant, or give the name a small range as its type";
+            Diagnostic::new(code::LIMIT, span, message, hint)
+        })?,
+    };
+    let mut texts = Vec::new();
+    for case in cases {
+        let arguments = case.iter().zip(&variables).map(|(value, v)| literal(value, &v.ty, span));
+        let kind = BehaviourKind::Instance(operand, arguments.collect());
+        let (name, body) = (name.clone(), MachineBody::Behaviour(Behaviour { kind, span }));
+        model.machines.push(MachineDef { name, parameters: 0, variables: vec![], body, span });
+        let suite = suite(model, span, MachineId(model.machines.len() - 1), options)?;
+        let equation = |&at: &usize| {
+            let Variable { name, ty, .. } = &variables[at];
+            format!("[{} == {}]; ", quoted(name), Names::for_source().value(&case[at], ty))
+        };
+        texts.push(format!("({}{suite})", locals.iter().map(equation).collect::<String>()));
+    }
+    Ok(if texts.is_empty() { "[false]".to_owned() } else { texts.join(" | ") })
+}
+
+fn literal(value: &Value, ty: &Type, span: Span) -> Expr {
+    let parts = || value.typed_children(ty).map(|(part, ty)| literal(part, &ty, span)).collect();
+    let kind = match (value, value.variant()) {
+        (Value::Bool(truth), _) => ExprKind::Bool(*truth),
+        (Value::Num(number), _) => ExprKind::Number(number.rational()),
+        (Value::Str(text), _) => ExprKind::String(text.clone()),
+        (_, Some(variant)) => ExprKind::Record(variant, parts()),
+        _ => ExprKind::Collection(parts()),
+    };
+    Expr { kind, ty: ty.clone(), span }
+}
+
 /// The text of the choice of an operand's tests.
-fn suite(model: &Model, span: Span, operand: MachineId) -> Result<String, Diagnostic> {
-    let refuse = |reason: &str| {
+fn suite(
+    model: &Model,
+    span: Span,
+    operand: MachineId,
+    options: &Options,
+) -> Result<String, Diagnostic> {
+    let refuse = |code, reason: &str| {
         let hint = "unfold a smaller behaviour, such as the model intersected with a purpose";
-        Diagnostic::new(code::NO_TESTS, span, format!("this has no suite: {reason}"), hint)
+        Diagnostic::new(code, span, format!("this has no suite: {reason}"), hint)
     };
     let recipe = Recipe { method: Method::Unfolding, ..Recipe::default() };
-    let generated =
-        match testing::generate(Target::new(model, operand), &recipe, &Options::default()) {
-            Ok(generated) => generated,
-            Err(Error::Model(mistake)) => return Err(*mistake),
-            Err(error) => return Err(refuse(&error.to_string())),
-        };
+    let generated = match testing::generate(Target::new(model, operand), &recipe, options) {
+        Ok(generated) => generated,
+        Err(Error::Model(mistake)) => return Err(*mistake),
+        Err(error) => return Err(refuse(code::BUDGET, &error.to_string())),
+    };
     if let Some(gap) = generated.gap {
-        return Err(refuse(&gap.reason));
+        return Err(refuse(code::BUDGET, &gap.reason));
     } else if generated.tests.is_empty() {
-        return Err(refuse("no test ends in an accepting state"));
+        return Err(refuse(code::NO_TESTS, "no test ends in an accepting state"));
     }
     let tests = generated.tests.into_iter().map(|test| with_waits(test, false, model)).collect();
     Ok(behaviour(&model.actions, &Test(vec![Item::Choice(tests)])))

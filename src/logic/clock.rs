@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Resource, getrlimit};
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::{Atom, Names};
@@ -54,12 +55,16 @@ pub enum Memory {
     /// Three quarters of what is free.
     #[default]
     Automatic,
+    /// At most so many bytes.
     Bytes(u64),
+    /// Any amount.
     Unlimited,
 }
 
 /// How often to look at the memory in use, which takes a system call or two.
 const MEMORY_INTERVAL: Duration = Duration::from_millis(20);
+
+static WAS_READ: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Debug)]
 pub struct Clock {
@@ -79,8 +84,15 @@ impl Clock {
         self.started.elapsed()
     }
 
+    /// Whether any clock has been asked about its limits since the last call. Work that does not
+    /// ask cannot stop.
+    pub fn was_any_read() -> bool {
+        WAS_READ.swap(false, Ordering::Relaxed)
+    }
+
     /// The time that is left, unless a limit has been reached.
     pub fn remaining(&mut self) -> Result<Duration, Doubt> {
+        note_reading();
         if self.interrupt.load(Ordering::Relaxed) {
             return Err(Doubt::Interrupt);
         }
@@ -95,6 +107,7 @@ impl Clock {
 
     /// Whether the process may grow by so many bytes.
     pub fn reserve(&mut self, bytes: u64) -> Result<(), Doubt> {
+        note_reading();
         let (Ok(mut system), Ok(pid)) = (System::new(), sysinfo::get_current_pid()) else {
             return Ok(());
         };
@@ -109,12 +122,22 @@ impl Clock {
             let allowed = system
                 .cgroup_limits()
                 .map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
-            self.memory = Memory::Bytes(used + system.available_memory().min(allowed) / 4 * 3);
+            let limit = used + system.available_memory().min(allowed) / 4 * 3;
+            // Stacks and the allocator's reserves take much of a capped address space.
+            let mappable = getrlimit(Resource::As).current.map_or(u64::MAX, |cap| cap / 2);
+            self.memory = Memory::Bytes(limit.min(mappable));
         }
         match self.memory {
             Memory::Bytes(limit) if used + bytes > limit => Err(Doubt::Memory(limit)),
             _ => Ok(()),
         }
+    }
+}
+
+fn note_reading() {
+    // Threads that only read the flag share its cache line.
+    if !WAS_READ.load(Ordering::Relaxed) {
+        WAS_READ.store(true, Ordering::Relaxed);
     }
 }
 

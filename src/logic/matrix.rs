@@ -13,20 +13,24 @@ pub type Bound = i128;
 const UNBOUNDED: Bound = i128::MAX;
 const AT_MOST_ZERO: Bound = 1;
 /// Holds nine decimals, and thirds and sevenths. Other constants are left to the general procedures.
-const SCALE: i128 = 63_000_000_000;
+pub const SCALE: i128 = 63_000_000_000;
 /// Leaves room to add up a path through any matrix that fits in memory.
 const LARGEST: i128 = 1 << 104;
 
 /// A constant as the amount that it adds to a [`Bound`].
+#[inline]
 pub fn offset(n: &Num) -> Option<i128> {
     let scaled = match n {
         Num::Small(n) => i128::from(*n) * SCALE,
-        Num::Big(n) => {
-            let denominator = n.denom().to_i128().filter(|d| SCALE % d == 0)?;
-            n.numer().to_i128()?.checked_mul(SCALE / denominator)?
-        }
+        _ => scaled_fraction(n)?,
     };
     (scaled.unsigned_abs() < LARGEST as u128).then(|| scaled * 2)
+}
+
+fn scaled_fraction(n: &Num) -> Option<i128> {
+    let big = || n.rational().numer().to_i128().zip(n.rational().denom().to_i128());
+    let (numerator, denominator) = n.parts().or_else(big).filter(|(_, d)| SCALE % d == 0)?;
+    numerator.checked_mul(SCALE / denominator)
 }
 
 fn constant(bound: Bound) -> Num {
@@ -49,10 +53,12 @@ pub struct Difference {
     pub plus: Option<Var>,
     pub minus: Option<Var>,
     pub relation: Relation,
-    limit: i128,
+    /// As an [`offset`].
+    pub limit: i128,
 }
 
 impl Difference {
+    #[inline]
     pub fn of(atom: &Atom) -> Option<Difference> {
         use {Factor::Var as V, Num::Small};
         let Atom::Compare(sum, relation) = atom else { return None };
@@ -85,15 +91,6 @@ impl Difference {
         let both = [(self.plus, self.minus, upper), (self.minus, self.plus, lower)];
         both.into_iter().filter(|(_, _, bound)| *bound != UNBOUNDED)
     }
-}
-
-/// Whether the atoms can all hold, if each is a bound on a difference.
-pub fn decide_differences<'a>(atoms: impl Iterator<Item = &'a Atom>) -> Option<bool> {
-    let mut differences: SmallVec<[Difference; 32]> = SmallVec::new();
-    for atom in atoms {
-        differences.push(Difference::of(atom).filter(|d| d.relation != Relation::NotEqual)?);
-    }
-    Some(Matrix::close(&differences, std::iter::empty()).is_some())
 }
 
 /// The tightest bound on each difference. Row 0 is the constant 0.
@@ -184,6 +181,12 @@ impl Matrix {
     #[inline]
     pub fn entails(&self, i: usize, j: usize, bound: Bound) -> bool {
         self.upper(i, j) <= bound
+    }
+
+    /// Whether row `i` minus row `j` has any bound.
+    #[inline]
+    pub fn is_bounded(&self, i: usize, j: usize) -> bool {
+        self.upper(i, j) != UNBOUNDED
     }
 
     /// What is left of a disequality here: nothing if it is implied, a strict bound if it only

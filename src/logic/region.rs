@@ -3,55 +3,14 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::matrix::{Bound, Difference, Matrix, offset};
-use super::{Atom, Constraint, Factor, Num, Relation, Solver, Sort, Truth, Value, Var};
+use smallvec::{SmallVec, smallvec};
 
-/// A matrix for more variables than this costs more memory than it saves time.
-const MOST_ROWS: u32 = 48;
+use super::matrix::{Bound, offset};
+use super::simplex::corner;
+use super::{Atom, Constraint, Factor, Num, Signature, Solver, Truth, Value, Var, Zone};
+
 /// Failing to show that a state is covered only costs exploring it, so Z3 gets little time.
 const PATIENCE: Duration = Duration::from_secs(1);
-
-/// A constraint with its differences laid out for quick comparison. States share one.
-#[derive(Debug)]
-pub struct Zone {
-    pub constraint: Constraint,
-    /// Row `i + 1` is held variable `i`.
-    matrix: Option<Matrix>,
-    /// The differences among held variables, by row.
-    bounds: Vec<(usize, usize, Bound)>,
-    /// Whether the bounds say all that the constraint does.
-    is_exact: bool,
-    /// Whether it is beyond our own procedures.
-    is_hard: bool,
-    sample: OnceLock<Option<Vec<Value>>>,
-}
-
-impl Zone {
-    pub fn new(constraint: Constraint) -> Zone {
-        let is_held = |var: Option<Var>| var.is_none_or(|var| var.index < constraint.held);
-        let differences: Vec<Difference> = (constraint.atoms.iter().filter_map(Difference::of))
-            .filter(|d| d.relation != Relation::NotEqual && is_held(d.plus) && is_held(d.minus))
-            .collect();
-        let row = |var: Option<Var>| var.map_or(0, |var| var.index as usize + 1);
-        let bounds = differences.iter().flat_map(|d| d.bounds());
-        let mut variables: Vec<Var> =
-            (0..constraint.held).map(|index| Var { index, sort: Sort::Int }).collect();
-        for var in differences.iter().flat_map(|d| [d.plus, d.minus]).flatten() {
-            variables[var.index as usize] = var;
-        }
-        Zone {
-            matrix: (constraint.held <= MOST_ROWS)
-                .then(|| Matrix::close(&differences, variables.into_iter()))
-                .flatten(),
-            bounds: bounds.map(|(x, y, bound)| (row(x), row(y), bound)).collect(),
-            is_exact: differences.len() == constraint.atoms.len(),
-            is_hard: constraint.variables > constraint.held
-                || !constraint.atoms.iter().all(Atom::is_linear),
-            sample: OnceLock::new(),
-            constraint,
-        }
-    }
-}
 
 /// The numbers and strings of a canonical state, in order, with their constraint.
 #[derive(Debug)]
@@ -59,14 +18,16 @@ pub struct Region {
     leaves: Vec<Value>,
     zone: Arc<Zone>,
     /// For each held variable, a leaf in which it stands alone.
-    anchors: Vec<usize>,
+    anchors: SmallVec<[usize; 8]>,
     /// Each leaf as a matrix row plus a constant, where it is that simple.
     rows: Vec<Option<(usize, i128)>>,
+    /// The leaves at a point that the simplex method finds.
+    corner: OnceLock<Option<Vec<Value>>>,
 }
 
 impl Region {
     pub fn new(leaves: Vec<Value>, zone: Arc<Zone>) -> Region {
-        let mut anchors = vec![0; zone.constraint.held as usize];
+        let mut anchors: SmallVec<_> = smallvec![0; zone.constraint.held as usize];
         for (at, leaf) in leaves.iter().enumerate().rev() {
             if let Some(var) = leaf.as_variable() {
                 anchors[var.index as usize] = at;
@@ -82,7 +43,13 @@ impl Region {
             },
             _ => None,
         };
-        Region { rows: leaves.iter().map(row).collect(), leaves, zone, anchors }
+        Region {
+            rows: leaves.iter().map(row).collect(),
+            leaves,
+            zone,
+            anchors,
+            corner: OnceLock::new(),
+        }
     }
 
     pub fn leaves(&self) -> &[Value] {
@@ -92,6 +59,15 @@ impl Region {
     /// The values of this region's held variables at a state of the same shape.
     pub fn bind(&self, leaves: &[Value]) -> Vec<Value> {
         self.anchors.iter().map(|&at| leaves[at].clone()).collect()
+    }
+
+    /// That of the first of these leaves, and 0.
+    pub fn signature(&self, leaves: impl Iterator<Item = usize>) -> Signature {
+        let differences = self.zone.differences();
+        let Some(matrix) = &differences.matrix else { return Signature::default() };
+        let rows = leaves.take(Signature::MOST_LEAVES - 1).map(|at| self.rows[at]);
+        let rows: SmallVec<[_; Signature::MOST_LEAVES]> = rows.chain([Some((0, 0))]).collect();
+        Signature::of(matrix, &rows, differences.is_exact)
     }
 
     /// Whether `narrow`, which has the same shape, surely lies inside this region.
@@ -110,14 +86,15 @@ impl Region {
     }
 
     fn covers_by_matrix(&self, narrow: &Region) -> Option<bool> {
-        let matrix = narrow.zone.matrix.as_ref()?;
+        let (outer, inner) = (self.zone.differences(), narrow.zone.differences());
+        let matrix = inner.matrix.as_ref()?;
         let image =
             |row: usize| if row == 0 { Some((0, 0)) } else { narrow.rows[self.anchors[row - 1]] };
         let entails = |(i, above): (usize, i128), (j, below): (usize, i128), bound: Bound| {
             matrix.entails(i, j, bound - above + below)
         };
-        let refuted = narrow.zone.is_exact.then_some(false);
-        for &(i, j, bound) in &self.zone.bounds {
+        let refuted = inner.is_exact.then_some(false);
+        for &(i, j, bound) in &outer.bounds {
             if !entails(image(i)?, image(j)?, bound) {
                 return refuted;
             }
@@ -136,7 +113,7 @@ impl Region {
                 return refuted;
             }
         }
-        self.zone.is_exact.then_some(true)
+        outer.is_exact.then_some(true)
     }
 
     /// An integer variable cannot stand for a leaf that may be a fraction.
@@ -146,13 +123,20 @@ impl Region {
 
     fn covers_by_solver(&self, narrow: &Region, solver: &mut Solver) -> Option<bool> {
         let Constraint { atoms, variables, .. } = &narrow.zone.constraint;
+        if !solver.is_plain() && self.lacks_corner_of(narrow) {
+            solver.tally.questions += 1;
+            return Some(false);
+        }
         let mut conditions = self.conditions(&narrow.leaves, *variables, solver)?;
-        // One that the state does not spell out is the likeliest to fail.
-        conditions.sort_by_cached_key(|condition| atoms.contains(condition));
-        let is_hard = self.zone.is_hard || narrow.zone.is_hard;
-        if is_hard
-            && !solver.is_plain()
-            && !conditions.iter().all(|condition| atoms.contains(condition))
+        if solver.is_plain() {
+            // One that the state does not spell out is the likeliest to fail.
+            conditions.sort_by_cached_key(|condition| atoms.contains(condition));
+        } else {
+            conditions.retain(|condition| !atoms.contains(condition));
+        }
+        if !solver.is_plain()
+            && !conditions.is_empty()
+            && (self.zone.is_hard() || narrow.zone.is_hard())
             && let Some(sample) = narrow.sample(solver)
         {
             let fails =
@@ -168,6 +152,17 @@ impl Region {
             }
         }
         Some(true)
+    }
+
+    /// Whether one point of `narrow` shows at a glance that it is not inside this region.
+    fn lacks_corner_of(&self, narrow: &Region) -> bool {
+        let find = || corner(&narrow.zone.constraint.atoms, &narrow.leaves);
+        let Some(corner) = narrow.corner.get_or_init(find) else { return false };
+        let value_of = |var: Var| {
+            Some(corner[*self.anchors.get(var.index as usize)?].clone()).filter(Value::is_concrete)
+        };
+        let mut atoms = self.zone.constraint.atoms.iter();
+        atoms.any(|atom| atom.substitute(&value_of) == Truth::Known(false))
     }
 
     /// When a state of the same shape, whose variables are below `outer`, lies in this region.

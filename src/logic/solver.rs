@@ -1,15 +1,21 @@
 //! The ladder that answers questions about constraints: our own procedures, a memo, then Z3.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hashbrown::HashMap;
-
+use super::canonical::Forms;
 use super::cases::{by_cases, interval};
-use super::matrix::{Difference, decide_differences};
+use super::cycles::decide_differences;
+use super::matrix::Difference;
+use super::memo::Memo;
 use super::project::{project, take_connected, variables};
+use super::simplex::{Solution, corner, simplex};
 use super::z3::Z3;
-use super::{Atom, Clock, Doubt, Factor, Linear, Names, Num, Op, Predicate, Sealed, Value, Var};
+use super::{
+    Atom, Clock, Doubt, Factor, Linear, Names, Num, Op, Predicate, Relation, Sealed, Sort, Value,
+    Var,
+};
 use crate::model::Regex;
 
 /// What the strings in an example are best made of, and how long each try may take.
@@ -25,13 +31,24 @@ pub struct Tally {
     pub solver_calls: u64,
 }
 
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Tally) {
+        self.questions += other.questions;
+        self.solver_calls += other.solver_calls;
+    }
+}
+
 pub struct Solver {
     pub clock: Clock,
     pub tally: Tally,
     /// The time that Z3 gets for one question.
     pub patience: Duration,
+    /// Whether an answer is kept for when the same question comes again.
+    pub remembers: bool,
     plain: bool,
-    memo: HashMap<Vec<Atom>, bool>,
+    /// By the question as projection left it.
+    answers: Memo<(), bool>,
+    pub(super) forms: RefCell<Forms>,
     /// Started by the first question that needs it.
     z3: Option<Z3>,
 }
@@ -39,7 +56,8 @@ pub struct Solver {
 impl Solver {
     /// A `plain` solver sends every question to Z3.
     pub fn new(plain: bool, patience: Duration, clock: Clock) -> Solver {
-        Solver { clock, tally: Tally::default(), patience, plain, memo: HashMap::new(), z3: None }
+        let (tally, answers, forms) = Default::default();
+        Solver { clock, tally, patience, remembers: !plain, plain, answers, forms, z3: None }
     }
 
     pub fn is_plain(&self) -> bool {
@@ -49,14 +67,12 @@ impl Solver {
     /// Whether the `added` atoms can hold along with those `known` to be satisfiable.
     pub fn satisfiable(&mut self, known: &[Atom], added: &[Atom]) -> Result<bool, Doubt> {
         self.tally.questions += 1;
-        if !self.plain && added.iter().all(|atom| known.contains(atom)) {
-            return Ok(true);
-        }
-        if !self.plain
-            && known.len() + added.len() <= MANY_ATOMS
-            && let Some(answer) = decide_differences(known.iter().chain(added))
-        {
-            return Ok(answer);
+        if !self.plain {
+            if let Some(answer) = decide_differences(known.iter().chain(added)) {
+                return Ok(answer);
+            } else if added.iter().all(|atom| known.contains(atom)) {
+                return Ok(true);
+            }
         }
         let mut atoms = take_connected(&mut known.iter().collect(), variables(added, 0), 0);
         atoms.extend_from_slice(added);
@@ -64,24 +80,40 @@ impl Solver {
             self.clock.remaining()?;
         }
         if self.plain {
-            return self.ask(&atoms, |z3, time| z3.satisfiable(&atoms, time));
+            return self.settle(&atoms);
         }
-        let Some(rest) = project(atoms, 0, true) else { return Ok(false) };
-        if rest.is_empty() {
-            return Ok(true);
-        }
-        let order = variables(&rest, 0);
-        let position = |var| order.iter().take_while(|&&other| other != var).count() as u32;
-        let key: Vec<Atom> = rest.iter().map(|atom| atom.rename(position)).collect();
-        if let Some(&answer) = self.memo.get(&key) {
+        if let Some(answer) = decide_quickly(&atoms) {
             return Ok(answer);
         }
-        let answer = match by_cases(&key) {
+        let Some(rest) = project(atoms, 0, true) else { return Ok(false) };
+        if rest.is_empty() { Ok(true) } else { self.settle(&rest) }
+    }
+
+    /// The last rungs: the memo, cases and Z3.
+    fn settle(&mut self, atoms: &[Atom]) -> Result<bool, Doubt> {
+        if !self.remembers {
+            return self.ask(atoms, |z3, time| z3.satisfiable(atoms, time));
+        }
+        let order = variables(atoms, 0);
+        let position = |var| order.iter().take_while(|&&other| other != var).count() as u32;
+        let key: Vec<Atom> = atoms.iter().map(|atom| atom.rename(position)).collect();
+        if let Some(&answer) = self.answers.get(&key, &()) {
+            return Ok(answer);
+        }
+        let answer = match (!self.plain).then(|| by_cases(&key)).flatten() {
             Some(answer) => answer,
-            None => self.ask(&rest, |z3, time| z3.satisfiable(&key, time))?,
+            None => self.ask(atoms, |z3, time| z3.satisfiable(&key, time))?,
         };
-        self.memo.insert(key, answer);
+        self.answers.insert(key, (), answer);
         Ok(answer)
+    }
+
+    /// Whether an atom holds, if those `known` to be satisfiable have it or its opposite.
+    pub fn look_up(&mut self, known: &[Atom], atom: &Atom, opposite: &Atom) -> Option<bool> {
+        let known = if self.plain { &[] } else { known };
+        let found = known.iter().rev().find(|&other| other == atom || other == opposite)?;
+        self.tally.questions += 1;
+        Some(found == atom)
     }
 
     /// Constants for the values that satisfy the atoms, which are satisfiable.
@@ -92,6 +124,14 @@ impl Solver {
         self.tally.questions += 1;
         let first = self.ask(atoms, |z3, time| z3.example(atoms, values, time))?;
         Ok(self.legible_example(atoms, values, &first).unwrap_or(first))
+    }
+
+    /// The same for when nobody will read it: a corner of linear atoms will do, which needs no Z3.
+    pub fn corner(&mut self, atoms: &[Atom], values: &[Value]) -> Result<Vec<Value>, Doubt> {
+        let has_string = |value: &Value| value.has_variable(&mut |var| var.sort == Sort::String);
+        let is_simple = !self.plain && !values.iter().any(has_string);
+        let point = is_simple.then(|| corner(atoms, values)).flatten();
+        point.map_or_else(|| self.example(atoms, values), Ok)
     }
 
     /// Another example without the control characters that Z3 likes, if `first` needs one.
@@ -163,6 +203,7 @@ impl Solver {
         let mut bounds = [term.constant.clone(), term.constant.clone()];
         for (factor, times) in &term.terms {
             let mut ends = match factor {
+                Factor::Var(var) if !atoms.iter().any(|atom| may_bound(atom, *var)) => return None,
                 Factor::Var(var) => {
                     let connected = take_connected(
                         &mut atoms.iter().collect(),
@@ -200,12 +241,23 @@ impl Solver {
         }
         for at in (0..atoms.len()).rev() {
             if is_linear(&atoms[at]) && !atoms[at].is_equation() {
-                let mut doubted = atoms.clone();
-                doubted[at] = atoms[at].clone().negated();
-                if project(doubted, 0, true).is_none() {
+                atoms[at] = atoms[at].clone().negated();
+                let escapes = decide_quickly(atoms);
+                if escapes.unwrap_or_else(|| project(atoms.clone(), 0, true).is_some()) {
+                    atoms[at] = atoms[at].clone().negated();
+                } else {
                     atoms.remove(at);
                 }
             }
         }
     }
+}
+
+/// Whether the atoms can hold, if looking for values tells.
+fn decide_quickly(atoms: &[Atom]) -> Option<bool> {
+    decide_differences(atoms.iter()).or_else(|| Some(matches!(simplex(atoms)?, Solution::At(_))))
+}
+
+fn may_bound(atom: &Atom, var: Var) -> bool {
+    !matches!(atom, Atom::Compare(_, Relation::NotEqual)) && atom.mentions(var)
 }

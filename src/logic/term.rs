@@ -1,5 +1,6 @@
 //! Terms: linear sums over logical variables and over what is not linear.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
@@ -43,7 +44,7 @@ pub struct Application {
     pub arguments: Vec<Value>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Factor {
     Var(Var),
     Apply(Arc<Application>),
@@ -76,6 +77,16 @@ impl Factor {
             Factor::Apply(application) => {
                 application.arguments.iter().any(|a| a.has_variable(test))
             }
+        }
+    }
+}
+
+impl Hash for Factor {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Factor::Var(var) => (var.index << 2 | var.sort as u32).hash(state),
+            Factor::Apply(application) => application.hash(state),
         }
     }
 }
@@ -142,7 +153,16 @@ impl Linear {
         self.terms.iter().find(|(factor, _)| *factor == Factor::Var(var)).map(|(_, times)| times)
     }
 
+    #[inline]
     pub fn add_factor(&mut self, factor: Factor, times: Num) {
+        if self.terms.last().is_some_and(|(last, _)| *last >= factor) {
+            self.merge_factor(factor, times);
+        } else if !times.is_zero() {
+            self.terms.push((factor, times));
+        }
+    }
+
+    fn merge_factor(&mut self, factor: Factor, times: Num) {
         let at = self.terms.iter().take_while(|(other, _)| *other < factor).count();
         match self.terms.get_mut(at) {
             Some((other, sum)) if *other == factor => {
@@ -152,8 +172,7 @@ impl Linear {
                 }
             }
             _ if times.is_zero() => {}
-            None => self.terms.push((factor, times)),
-            Some(_) => self.terms.insert(at, (factor, times)),
+            _ => self.terms.insert(at, (factor, times)),
         }
     }
 
@@ -167,7 +186,7 @@ impl Linear {
     pub fn add_value(&mut self, number: &Value, times: &Num) {
         match number {
             Value::Term(term) => self.add(term, times),
-            _ => self.add(&Linear::of(number), times),
+            _ => self.constant = &self.constant + &(&Linear::of(number).constant * times),
         }
     }
 

@@ -52,6 +52,12 @@ impl Names {
         }
     }
 
+    /// The same names, each with a prime.
+    pub fn primed(mut self) -> Names {
+        self.names.values_mut().for_each(|name| name.push('\''));
+        self
+    }
+
     /// Whether some variable is called so.
     pub fn has(&self, name: &str) -> bool {
         self.names.values().any(|known| known == name)

@@ -1,12 +1,13 @@
 //! Values: an explicit shape with constants or terms at the leaves.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Atom, Linear, Num, Sort, Var};
 use crate::model::Type;
 
 /// `==` and the order are syntactic. On concrete values of one type they are the language's.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value {
     /// The content of an unused slot, or a part of a label that can be anything.
     #[default]
@@ -22,6 +23,8 @@ pub enum Value {
     /// A value that the current step has not looked at yet. No state holds one.
     Free(u32),
     Sealed(Arc<Sealed>),
+    /// Numbers that only the machine which wrote them can read.
+    Cells(Arc<[u32]>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -198,6 +201,29 @@ impl Value {
             }
             Value::Nothing => Value::Tag(u32::MAX),
             _ => self.clone(),
+        }
+    }
+}
+
+/// Gives the hasher one word for most parts, where a derived one would give it three or four.
+impl Hash for Value {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let mut word = |variant: u64, content: u64| state.write_u64(variant << 56 ^ content);
+        match self {
+            Value::Nothing => word(1, 0),
+            Value::Bool(holds) => word(2, u64::from(*holds)),
+            Value::Tag(tag) => word(3, u64::from(*tag)),
+            Value::Free(id) => word(4, u64::from(*id)),
+            Value::Num(n) => n.hash(state),
+            Value::Str(s) => s.hash(state),
+            Value::Term(term) => term.hash(state),
+            Value::Sealed(sealed) => sealed.hash(state),
+            Value::Cells(cells) => cells.hash(state),
+            Value::Node(_, children) => {
+                word(5, u64::from(self.variant().unwrap_or(0)) << 32 ^ children.len() as u64);
+                Value::hash_slice(children, state);
+            }
         }
     }
 }

@@ -133,13 +133,14 @@ impl Z3 {
     ) -> Result<Option<T>, String> {
         let formula =
             Scope { alphabet, depth: 0, bound: 0, arguments: Vec::new() }.conjunction(atoms);
-        if atoms.iter().all(Atom::is_linear)
+        if atoms.iter().all(is_easy)
             && let Ok(answer) = self.attempt(Strategy::Incremental, &formula, None, &inspect)
         {
             return Ok(answer);
         }
-        let is_quantified =
-            atoms.iter().any(|atom| matches!(atom, Atom::Test(Predicate::Exists(_), ..)));
+        let is_quantified = atoms
+            .iter()
+            .any(|atom| matches!(atom, Atom::Test(Predicate::Exists(body), ..) if body.bound > 0));
         let mut strategies = if is_quantified { QUANTIFIED } else { QUANTIFIER_FREE }.to_vec();
         let (started, mut slice, mut reason) = (Instant::now(), FIRST_SLICE, "timeout".to_owned());
         while !strategies.is_empty() {
@@ -205,6 +206,17 @@ impl Z3 {
     }
 }
 
+/// Whether it is linear, or a group of linear atoms that binds no variable.
+fn is_easy(atom: &Atom) -> bool {
+    match atom {
+        Atom::Test(Predicate::Exists(body), arguments, _) if body.bound == 0 => {
+            let is_linear = |value: &Value| !matches!(value, Value::Term(t) if !t.is_linear());
+            body.atoms.iter().all(Atom::is_linear) && arguments.iter().all(is_linear)
+        }
+        _ => atom.is_linear(),
+    }
+}
+
 /// A number or string in Z3.
 #[derive(Clone)]
 enum Term {
@@ -229,7 +241,8 @@ impl Term {
             Num::Big(n) if n.is_integer() => {
                 Term::Int(n.numer().to_string().parse().expect("digits"))
             }
-            Num::Big(n) => {
+            _ => {
+                let n = n.rational();
                 let (numerator, denominator) = (n.numer().to_string(), n.denom().to_string());
                 Term::Real(Real::from_rational_str(&numerator, &denominator).expect("digits"))
             }

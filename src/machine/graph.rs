@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Cx, Flow, Machine, Outline, Slot, Step, Stop, Want};
+use super::{Cx, Flow, Label, Machine, Outline, Slot, Step, Stop, Want};
 use crate::logic::Value;
-use crate::model::Graph;
+use crate::model::{Edge, Graph};
 
 pub struct GraphMachine {
     pub outline: Outline,
@@ -31,20 +31,26 @@ impl Machine for GraphMachine {
         }
         let edge = &edges[cx.pick_where(edges.len(), |i| want.allows(edges[i].action))?];
         let label = want.label(cx, edge.action)?;
-        if let (Some(result), Some(wanted)) = (&edge.result, label.values.last()) {
-            cx.unify(wanted, &Value::Str(result.clone()))?;
-        }
-        if let Some(bits) = &edge.bits {
-            fit(cx, &label.values[0], &bits.input)?;
-            fit(cx, &label.values[1], &bits.output)?;
-        }
-        cx.set(self.state, Value::Tag(edge.target));
+        follow(cx, edge, &label, self.state)?;
         Ok(label.into())
     }
 
     fn accept(&self, _cx: &mut Cx) -> Flow {
         Ok(())
     }
+}
+
+/// Goes on only where the edge has the label's values, and puts its target in the slot.
+pub fn follow(cx: &mut Cx, edge: &Edge, label: &Label, state: Slot) -> Flow {
+    if let (Some(result), Some(wanted)) = (&edge.result, label.values.last()) {
+        cx.unify(wanted, &Value::Str(result.clone()))?;
+    }
+    if let Some(bits) = &edge.bits {
+        fit(cx, &label.values[0], &bits.input)?;
+        fit(cx, &label.values[1], &bits.output)?;
+    }
+    cx.set(state, Value::Tag(edge.target));
+    Ok(())
 }
 
 /// Goes on only where an array has these bits.

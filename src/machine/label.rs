@@ -19,6 +19,11 @@ impl Label {
         Label { action, values: SmallVec::new() }
     }
 
+    /// Stands for every label of an action.
+    pub fn any(action: ActionId, actions: &[Action]) -> Label {
+        Label { action, values: smallvec::smallvec![Value::Nothing; actions[action.0].types.len()] }
+    }
+
     pub fn is_concrete(&self) -> bool {
         self.values.iter().all(Value::is_concrete)
     }
@@ -91,7 +96,7 @@ impl Label {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ActionSet(SmallVec<[u64; 2]>);
 
 impl ActionSet {
@@ -152,7 +157,7 @@ impl FromIterator<ActionId> for ActionSet {
 }
 
 /// The label found so far, which a composed step threads through its operands.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Want {
     Any(ActionSet),
     /// This label, whose free values the step may pin down.

@@ -3,18 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Cx;
+use super::{Control, Cx, Piece};
 use crate::logic::{Kind, Names, Value};
-use crate::model::Type;
+use crate::model::{Native, Type};
 
 pub type Slot = usize;
 
 /// A variable takes at most this many slots; a larger part of it stays in one.
 const MOST_SLOTS: usize = 1024;
 /// A set or map with more possible keys than this stays in one slot.
-const MOST_KEYS: u64 = 128;
-/// The same for keys with fields, which models tend to loop over rather than look up.
-const MOST_RECORD_KEYS: u64 = 32;
+const MOST_KEYS: u64 = 256;
 
 #[derive(Clone, Debug)]
 pub enum Storage {
@@ -53,6 +51,11 @@ impl Storage {
         }
     }
 
+    /// Whether its parts have slots of their own.
+    pub fn is_spread(&self) -> bool {
+        matches!(self, Storage::Parts(..) | Storage::Keyed { .. })
+    }
+
     pub fn slots(&self) -> Range<Slot> {
         match self {
             Storage::Slot(slot) => *slot..slot + 1,
@@ -73,6 +76,24 @@ pub struct SlotInfo {
     pub blank: Value,
     /// Whether it belongs to a set of states, which the trace so far determines.
     pub is_derived: bool,
+    pub content: Content,
+}
+
+impl SlotInfo {
+    /// Whether it can hold more values than a search could list.
+    pub fn can_grow(&self) -> bool {
+        self.is_open || self.values.is_none()
+    }
+}
+
+/// What a slot holds when it holds something.
+#[derive(Clone, Debug)]
+pub enum Content {
+    Typed(Type),
+    /// A set of states, each with a value for these slots.
+    States(Range<Slot>),
+    /// Something that only its operator understands.
+    Control,
 }
 
 /// A variable as people see it.
@@ -83,14 +104,23 @@ pub struct Shown {
     pub storage: Storage,
     /// The variable exists while this slot holds `true`.
     pub alive: Option<Slot>,
-    /// An imported machine's names for its states, which the variable numbers.
-    pub state_names: Option<Arc<[String]>>,
+    pub state_names: Option<StateNames>,
+}
+
+/// What a machine calls its states, which a variable numbers.
+#[derive(Clone, Debug)]
+pub enum StateNames {
+    Imported(Arc<[String]>),
+    Native(Arc<dyn Native>),
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     pub slots: Vec<SlotInfo>,
     pub shown: Vec<Shown>,
+    /// In both lists, what is inside comes before what is around it.
+    pub pieces: Vec<Piece>,
+    pub controls: Vec<Control>,
 }
 
 impl Layout {
@@ -100,8 +130,15 @@ impl Layout {
     }
 
     pub(super) fn slot(&mut self, values: Option<u64>, is_open: bool, blank: Value) -> Slot {
-        self.slots.push(SlotInfo { values, is_open, blank, is_derived: false });
+        let content = Content::Control;
+        self.slots.push(SlotInfo { values, is_open, blank, is_derived: false, content });
         self.slots.len() - 1
+    }
+
+    fn typed(&mut self, values: Option<u64>, ty: &Type, blank: Value, cx: &Cx) -> Slot {
+        let slot = self.slot(values, cx.is_open(ty), blank);
+        self.slots[slot].content = Content::Typed(ty.clone());
+        slot
     }
 
     /// A slot in which an operator keeps one of so many values.
@@ -129,26 +166,26 @@ impl Layout {
                 parts(Kind::Record(0), &ty.fields(0).iter().collect::<Vec<_>>())
             }
             Type::Set(key, _) if let Some(keys) = few_keys(ty, key, room, cx) => {
-                self.keyed(keys, None)
+                self.keyed(keys, None, cx)
             }
             Type::Map(entry, _) if let Some(keys) = few_keys(ty, &entry[0], room, cx) => {
-                self.keyed(keys, Some(&entry[1]))
+                self.keyed(keys, Some(&entry[1]), cx)
             }
-            _ => Storage::Slot(self.slot(ty.cardinality(), ty.is_open(), Value::first_of(ty))),
+            _ => Storage::Slot(self.typed(ty.cardinality(), ty, Value::first_of(ty), cx)),
         }
     }
 
-    fn keyed(&mut self, keys: Vec<Value>, value: Option<&Type>) -> Storage {
+    fn keyed(&mut self, keys: Vec<Value>, value: Option<&Type>, cx: &Cx) -> Storage {
         let first = self.end();
         let values = value.map_or(Some(1), Type::cardinality).map(|n| n.saturating_add(1));
         for _ in &keys {
-            self.slot(values, value.is_some_and(Type::is_open), Value::Nothing);
+            self.typed(values, value.unwrap_or(&Type::Bool), Value::Nothing, cx);
         }
         Storage::Keyed { keys: keys.into(), first, is_map: value.is_some() }
     }
 
     /// The variables that exist in a state, with their values.
-    fn variables<'a>(&'a self, state: &'a [Value]) -> impl Iterator<Item = (&'a Shown, Value)> {
+    pub fn variables<'a>(&'a self, state: &'a [Value]) -> impl Iterator<Item = (&'a Shown, Value)> {
         let alive = self
             .shown
             .iter()
@@ -171,8 +208,11 @@ impl Layout {
         let mut lines = Vec::new();
         for (shown, value) in self.variables(state) {
             match (&shown.state_names, &value, &shown.ty) {
-                (Some(states), Value::Tag(state), _) => {
+                (Some(StateNames::Imported(states)), Value::Tag(state), _) => {
                     lines.push((shown.name.clone(), states[*state as usize].clone()))
+                }
+                (Some(StateNames::Native(native)), Value::Tag(state), _) => {
+                    lines.push((shown.name.clone(), native.describe(*state)))
                 }
                 (_, _, Type::Array(element, _)) if apart => {
                     let elements = value.children().iter().enumerate();
@@ -191,11 +231,9 @@ impl Layout {
 
 /// The sorted keys of a set or map that can have a slot for each.
 fn few_keys(collection: &Type, key: &Type, room: usize, cx: &mut Cx) -> Option<Vec<Value>> {
-    let has_fields = (0..key.variants()).any(|variant| !key.fields(variant).is_empty());
-    let most = if has_fields { MOST_RECORD_KEYS } else { MOST_KEYS };
-    let count = key.cardinality().filter(|n| (1..=most.min(room as u64)).contains(n))?;
+    let count = key.cardinality().filter(|n| (1..=MOST_KEYS.min(room as u64)).contains(n))?;
     let fits =
-        !key.is_open() && collection.capacity().is_none_or(|capacity| capacity as u64 >= count);
+        !cx.is_open(key) && collection.capacity().is_none_or(|capacity| capacity as u64 >= count);
     let mut keys = fits.then(|| cx.values_of(key).ok())??;
     keys.sort();
     Some(keys)

@@ -4,14 +4,18 @@
 //! `Cx` to decide wherever there is a choice; [`Cx::each_path`] runs them again for the other paths.
 
 mod build;
+mod control;
 mod eval;
 mod game;
 mod graph;
+mod isolated;
 mod label;
 mod layout;
 mod liveness;
+mod native;
 mod operators;
 mod path;
+mod routines;
 mod rules;
 mod script;
 mod sets;
@@ -21,13 +25,17 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub use build::{RuleSite, Subject, System};
-pub use eval::evaluate_integer;
+pub use build::{MOST_CASES, RuleSite, Subject, System, arguments_of};
+pub use control::{Control, Piece, Progress};
+pub use eval::{Obstacle, Reading, evaluate_integer, evaluate_label};
 pub use game::Game;
+pub use isolated::{Isolated, Part};
 pub use label::{ActionSet, Label, Want};
-pub use layout::{Layout, Slot};
-pub use path::{Cx, Fault, Flow, Point, Recording, Seen, Stop, with_stack};
-pub use sets::{Comparison, Side, Takers};
+pub use layout::{Content, Layout, Slot};
+pub use path::{Cx, Fault, Flow, Point, STACK_RESERVE, Seen, Stop, with_stack};
+pub(crate) use path::{Event, Loop, Recording, Round, Site, Writes};
+pub use routines::Routines;
+pub use sets::{Comparison, Side, Takers, unsealed};
 
 use crate::logic::Value;
 
@@ -172,7 +180,7 @@ impl Status {
 
 /// Replaces the values that nothing can read again, so that states which differ only there meet.
 pub fn forget(machine: &dyn Machine, cx: &mut Cx) {
-    let mut dead = Vec::new();
+    let mut dead = Vec::with_capacity(16);
     machine.dead(cx, &mut dead);
     for (slot, value) in dead {
         if cx.get(slot) != value {

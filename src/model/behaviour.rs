@@ -1,7 +1,8 @@
 //! Typed behaviours and the properties that checks ask of them.
 
-use super::{ActionId, Expr, MachineId, Pattern};
+use super::{ActionId, Expr, MachineId, Model, Pattern};
 use crate::syntax::Span;
+pub use crate::syntax::tree::Joiner as Operator;
 
 #[derive(Clone, Debug)]
 pub struct Behaviour {
@@ -46,22 +47,6 @@ pub enum BehaviourKind {
     Quiescent(Box<Behaviour>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    /// `;`
-    Sequence,
-    /// `|`
-    Choice,
-    /// `&`
-    Permutation,
-    /// `||`
-    Intersection,
-    /// `|?|`
-    SyncShared,
-    /// `|||`
-    Interleaving,
-}
-
 /// A set of labels: a rule's head, an action in a behaviour, or a side of a rewriting rule.
 #[derive(Clone, Debug)]
 pub struct ActionPattern {
@@ -101,6 +86,20 @@ pub struct Check {
     /// The property's arguments as written, each an unnamed machine without parameters.
     pub operands: Vec<MachineId>,
     pub span: Span,
+}
+
+impl Model {
+    /// The check that stands in where none is given.
+    pub fn safety(&self, machine: MachineId) -> Check {
+        let definition = &self.machines[machine.0];
+        Check {
+            name: format!("safe({})", definition.name),
+            negated: false,
+            property: Property::Safe,
+            operands: vec![machine],
+            span: definition.span,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

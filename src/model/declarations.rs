@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{ActionPattern, Behaviour, Block, Check, Expr, Stmt, StmtKind, Type};
+pub use crate::syntax::tree::Direction;
 use crate::syntax::{Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -36,8 +37,19 @@ pub struct Model {
     pub checks: Vec<Check>,
     /// The built-in `start_wait` and `timeout`, if the text uses `unfold`.
     pub waiting: Vec<ActionId>,
-    /// Each `unfold` that the checker was given no suite for, and its operand. Loading leaves none.
-    pub unfolds: Vec<(Span, MachineId)>,
+    /// Each `unfold` that the checker was given no suite for, which loading leaves none of.
+    pub unfolds: Vec<Unfold>,
+    /// Only testing sets these.
+    pub handles: super::Handles,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unfold {
+    pub span: Span,
+    /// Its parameters are the private variables that were declared before it.
+    pub operand: MachineId,
+    /// The parameters that it reads.
+    pub locals: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,13 +59,6 @@ pub struct Action {
     pub parameters: Vec<String>,
     /// The types of a label's values: each parameter's, then the result's if there is one.
     pub types: Vec<Type>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    Input,
-    Output,
-    Internal,
 }
 
 impl Action {
@@ -117,6 +122,7 @@ pub enum MachineBody {
     /// Only this kind may lead back to itself, and only by tail calls that follow a step.
     Behaviour(Behaviour),
     Graph(Graph),
+    Native(Arc<dyn super::Native>),
 }
 
 #[derive(Clone, Debug)]

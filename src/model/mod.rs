@@ -4,10 +4,12 @@ mod behaviour;
 pub mod checker;
 mod code;
 mod declarations;
+mod native;
 mod parts;
 mod types;
 
 pub use behaviour::*;
 pub use code::*;
 pub use declarations::*;
+pub use native::Native;
 pub use types::*;

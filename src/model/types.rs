@@ -1,6 +1,7 @@
 //! The types of values.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::syntax::quoted;
@@ -152,19 +153,36 @@ impl Type {
 
     /// Whether a value of this type can hold a symbolic leaf in a stored state.
     pub fn is_open(&self) -> bool {
+        self.is_open_with(&Handles::default())
+    }
+
+    pub fn is_open_with(&self, handles: &Handles) -> bool {
+        let is_open = |part: &Type| part.is_open_with(handles);
         match self {
             Type::Bool => false,
             Type::Int | Type::Real | Type::String => true,
-            Type::Range(_) => self.cardinality() > Some(Self::SMALL_RANGE),
-            Type::Tuple(_) | Type::Struct(_) => self.fields(0).iter().any(Type::is_open),
-            Type::Enum(declared) => {
-                declared.variants.iter().flat_map(|v| &v.fields).any(Type::is_open)
+            Type::Range(range) => {
+                self.cardinality() > Some(Self::SMALL_RANGE) || handles.are_within(range)
             }
+            Type::Tuple(_) | Type::Struct(_) => self.fields(0).iter().any(is_open),
+            Type::Enum(declared) => declared.variants.iter().flat_map(|v| &v.fields).any(is_open),
             Type::Array(element, _) | Type::Seq(element, _) | Type::Set(element, _) => {
-                element.is_open()
+                is_open(element)
             }
-            Type::Map(entry, _) => entry.iter().any(Type::is_open),
+            Type::Map(entry, _) => entry.iter().any(is_open),
         }
+    }
+}
+
+/// Spans of integers from which a system under test picks. A range that holds one stays symbolic
+/// however small it is, so that a test can name the pick and need not have a branch for each.
+#[derive(Clone, Debug, Default)]
+pub struct Handles(pub Vec<Range<i128>>);
+
+impl Handles {
+    #[inline]
+    pub fn are_within(&self, range: &Range<i128>) -> bool {
+        self.0.iter().any(|span| range.start <= span.start && span.end <= range.end)
     }
 }
 
@@ -187,6 +205,7 @@ impl fmt::Display for Type {
             Type::Enum(declared) if declared.is_option => {
                 write!(f, "Option<{}>", self.fields(Type::SOME)[0])
             }
+            Type::Enum(declared) if self.is_unknown() => f.write_str(&declared.name),
             Type::Enum(declared) => f.write_str(&quoted(&declared.name)),
             Type::Array(element, len) => write!(f, "[{element}; {len}]"),
             Type::Seq(element, capacity) => write!(f, "Seq<{element}{}>", most(capacity)),

@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::proof::{self, PROVED};
 use super::words::{WITHIN_BOUNDS, count, indented, one_line, printable, seconds};
 use super::{Palette, gap, trace};
 use crate::check::{Report, Verdict};
@@ -12,12 +13,15 @@ pub struct Answer<'a> {
     pub model: &'a Model,
     pub check: &'a Check,
     pub report: Report,
+    /// Whether to spell out the invariant behind a proof.
+    pub shows_invariant: bool,
 }
 
 impl Answer<'_> {
     pub fn json(&self) -> Json {
         let Report { verdict, trace, is_bounded, warnings, counts, .. } = &self.report;
         let steps = trace.as_ref().map_or(&[][..], |trace| &trace.steps);
+        let (complete_depth, growing) = proof::unfinished_json(self.report.unfinished.as_ref());
         json!({
             "name": self.check.name,
             "verdict": word(*verdict),
@@ -29,6 +33,10 @@ impl Answer<'_> {
                 "machine": side,
                 "trace": trace::trace_json(&run.steps, &self.model.actions),
             })),
+            "generalised": self.report.invariant.is_some(),
+            "invariant": self.invariant(),
+            "complete_depth": complete_depth,
+            "growing": growing,
             "warnings": warnings,
             "seconds": counts.elapsed.as_secs_f64(),
             "questions": counts.tally.questions,
@@ -38,9 +46,10 @@ impl Answer<'_> {
 
     /// A line with the verdict, and below it whatever explains that.
     pub fn text(&self, palette: Palette) -> String {
-        let Report { verdict, is_bounded, warnings, counts, .. } = &self.report;
-        let scope = if *is_bounded { format!(" {WITHIN_BOUNDS}") } else { String::new() };
-        let effort = format!("({}, {})", count(counts.states, "state"), seconds(counts.elapsed));
+        let Report { verdict, warnings, counts, invariant, unfinished, .. } = &self.report;
+        let (scope, noun) =
+            (self.scope(), if invariant.is_some() { "generalised state" } else { "state" });
+        let effort = format!("({}, {})", count(counts.states, noun), seconds(counts.elapsed));
         let headline = format!(
             "{}: {}{scope} {}",
             palette.strong(&one_line(&self.check.name)),
@@ -48,8 +57,23 @@ impl Answer<'_> {
             palette.faint(&effort)
         );
         let warnings = warnings.iter().map(|warning| palette.warning(warning));
-        let details = warnings.chain(self.explanation(palette)).map(|text| indented(&text));
+        let details = (warnings.chain(self.explanation(palette)))
+            .chain(unfinished.as_ref().map(proof::unfinished_text))
+            .chain(self.invariant().map(proof::invariant_text))
+            .map(|text| indented(&text));
         std::iter::once(headline).chain(details).collect::<Vec<_>>().join("\n")
+    }
+
+    fn invariant(&self) -> Option<Vec<String>> {
+        let invariant = self.report.invariant.as_ref().filter(|_| self.shows_invariant)?;
+        Some(proof::cases(self.model, invariant))
+    }
+
+    /// What follows a verdict to say how far it reaches.
+    fn scope(&self) -> String {
+        let proved = self.report.invariant.as_ref().map(|_| format!(", {PROVED}"));
+        let bounded = self.report.is_bounded.then(|| format!(" {WITHIN_BOUNDS}"));
+        proved.into_iter().chain(bounded).collect()
     }
 
     fn explanation(&self, palette: Palette) -> Option<String> {
@@ -83,8 +107,8 @@ impl Answer<'_> {
     }
 
     /// Why the verdict is what it is, on one line.
-    fn reason(&self) -> String {
-        let Report { verdict, trace, reason, gap, is_bounded, .. } = &self.report;
+    pub(super) fn reason(&self) -> String {
+        let Report { verdict, trace, reason, gap, .. } = &self.report;
         match (gap, trace, reason) {
             (Some(gap), ..) => gap::reason(gap, &self.model.sources),
             (None, Some(trace), _) => self.meaning(trace).to_owned(),
@@ -93,8 +117,7 @@ impl Answer<'_> {
                 let is_true = (*verdict == Verdict::Holds) != self.check.negated;
                 let but =
                     if is_true && self.check.negated { "the check is negated, but " } else { "" };
-                let scope = if *is_bounded { format!(" {WITHIN_BOUNDS}") } else { String::new() };
-                format!("{but}{}{scope}", finding(self.check.property, is_true))
+                format!("{but}{}{}", finding(self.check.property, is_true), self.scope())
             }
         }
     }
@@ -132,7 +155,7 @@ fn finding(property: Property, is_true: bool) -> &'static str {
     }
 }
 
-fn word(verdict: Verdict) -> &'static str {
+pub(super) fn word(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Holds => "holds",
         Verdict::Fails => "fails",

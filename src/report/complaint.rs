@@ -39,5 +39,9 @@ pub fn diagnostic_json(diagnostic: &Diagnostic, sources: &Sources) -> Json {
         json["line"] = json!(sources.line(span));
         json["column"] = json!(sources.column(span));
     }
+    if let Some(cell) = sources.cell(span) {
+        json["sheet"] = json!(cell.sheet.as_deref());
+        json["cell"] = json!(format!("{}{}", cell.letters(), cell.row));
+    }
     json
 }

@@ -9,7 +9,7 @@ use crate::check::Verdict;
 use crate::formats::suite::Size;
 use crate::machine::Point;
 use crate::syntax::Sources;
-use crate::testing::{Coverage, Covered, Feature, Generated, Reason};
+use crate::testing::{Coverage, Covered, Feature, Generated, Reason, Steps};
 
 const KINDS: [&str; 3] = ["rules", "branches", "requirements"];
 const MOST_LISTED: usize = 20;
@@ -39,6 +39,12 @@ fn tally(coverage: &Coverage, wanted: &str) -> (usize, usize) {
     (all.clone().filter(|covered| covered.hits > 0).count(), all.count())
 }
 
+fn fractions(steps: Option<(usize, usize)>, tallies: [(&str, (usize, usize)); 3]) -> String {
+    let parts = steps.map(|steps| ("steps", steps)).into_iter().chain(tallies);
+    let parts = parts.filter(|(_, (_, all))| *all > 0);
+    parts.map(|(kind, (hit, all))| format!("{hit}/{all} {kind}")).collect::<Vec<_>>().join(", ")
+}
+
 /// Says why a point was not covered, where that is known.
 pub(super) type Why<'a> = &'a dyn Fn(&Point) -> Option<String>;
 
@@ -49,10 +55,7 @@ pub(super) fn lines(
     sources: &Sources,
 ) -> Vec<String> {
     let tallies = KINDS.map(|kind| (kind, tally(coverage, kind)));
-    let parts = steps.map(|steps| ("steps", steps)).into_iter().chain(tallies);
-    let parts = parts.filter(|(_, (_, all))| *all > 0);
-    let parts: Vec<String> =
-        parts.map(|(kind, (hit, all))| format!("{hit}/{all} {kind}")).collect();
+    let parts = fractions(steps, tallies);
     let missed = || coverage.points.iter().filter(|(_, covered)| covered.hits == 0);
     let listed = missed().take(MOST_LISTED).map(|(point, covered)| {
         let why = why(point).map(|why| format!(": {why}")).unwrap_or_default();
@@ -61,7 +64,7 @@ pub(super) fn lines(
     });
     let more =
         missed().count().checked_sub(MOST_LISTED + 1).map(|more| format!("and {} more", more + 1));
-    let summary = (!parts.is_empty()).then(|| format!("covered {}", parts.join(", ")));
+    let summary = (!parts.is_empty()).then(|| format!("covered {parts}"));
     summary.into_iter().chain(listed).chain(more).collect()
 }
 
@@ -99,8 +102,7 @@ impl Generation<'_> {
     }
 
     fn why(&self, point: &Point) -> Option<String> {
-        let (_, reason) = self.generated.uncovered.iter().find(|(other, _)| other == point)?;
-        Some(match reason {
+        Some(match self.generated.unsure.get(point)? {
             Reason::Unreachable => "it is unreachable".to_owned(),
             Reason::OutsidePurpose => "no run within the purpose reaches it".to_owned(),
             Reason::Error(fault) => format!("it leads only to an error state ({fault})"),
@@ -108,19 +110,50 @@ impl Generation<'_> {
             Reason::NoEnd => "no test that passes it could end in an accepting state".to_owned(),
             Reason::Limit => "it was not reached within the limits".to_owned(),
             Reason::Chance => "none of these tests passes it".to_owned(),
+            Reason::Choice => "whether a run passes it depends on the system's choices".to_owned(),
         })
+    }
+
+    /// The points that are covered only if the system's choices go a certain way.
+    fn chancy(&self) -> impl Iterator<Item = &Covered> {
+        let Generated { coverage, unsure, .. } = self.generated;
+        let is_chancy = |(point, _): &(&Point, _)| unsure.get(*point) == Some(&Reason::Choice);
+        coverage.points.iter().filter(is_chancy).map(|(_, covered)| covered)
+    }
+
+    /// How many of a kind every run passes.
+    fn sure(&self, wanted: &str) -> usize {
+        let chancy = self.chancy().filter(|covered| kind(&covered.feature) == wanted);
+        tally(&self.generated.coverage, wanted).0 - chancy.count()
+    }
+
+    /// What is covered whatever the system chooses, unless that is all that is covered.
+    fn assurance(&self) -> Vec<String> {
+        let Generated { coverage, steps, .. } = self.generated;
+        if self.chancy().next().is_none() && steps.is_none_or(|steps| steps.sure == steps.taken) {
+            return Vec::new();
+        }
+        let tallies = KINDS.map(|kind| (kind, (self.sure(kind), tally(coverage, kind).1)));
+        let sure = fractions(steps.map(|steps| (steps.sure, steps.all)), tallies);
+        let listed = self.chancy().take(MOST_LISTED).map(|covered| {
+            let (name, place) = (name(covered, self.sources), self.sources.place(covered.span));
+            printable(&format!("depends on the system: {name} at {place}"))
+        });
+        let summary = format!("every run covers {sure}; the rest depends on the system's choices");
+        [summary].into_iter().chain(listed).collect()
     }
 
     /// What is covered, and what is not and why.
     pub fn details(&self) -> Vec<String> {
         let Generated { coverage, steps, is_partial, .. } = self.generated;
-        let mut lines = lines(coverage, *steps, &|point| self.why(point), self.sources);
+        let taken = steps.map(|steps| (steps.taken, steps.all));
+        let mut lines = lines(coverage, taken, &|point| self.why(point), self.sources);
         match steps {
             _ if *is_partial => lines.push(
                 "the steps are those of the states nearest to the start, as the model has too many"
                     .into(),
             ),
-            Some((taken, all)) if taken < all => {
+            Some(Steps { taken, all, .. }) if taken < all => {
                 let lost = count((all - taken) as u64, "step");
                 let why = if self.generated.gap.is_some() {
                     "a limit was reached"
@@ -131,6 +164,7 @@ impl Generation<'_> {
             }
             _ => {}
         }
+        lines.extend(self.assurance());
         lines
     }
 
@@ -149,8 +183,10 @@ impl Generation<'_> {
     pub fn json(&self) -> Json {
         let Generated { coverage, steps, is_partial, gap, .. } = self.generated;
         let mut coverage = json(coverage, &|point| self.why(point), self.sources);
-        if let Some((covered, total)) = steps {
-            coverage["steps"] = json!({"covered": covered, "total": total, "partial": is_partial});
+        KINDS.into_iter().for_each(|kind| coverage[kind]["sure"] = json!(self.sure(kind)));
+        if let Some(Steps { taken, all, sure }) = steps {
+            coverage["steps"] =
+                json!({"covered": taken, "total": all, "sure": sure, "partial": is_partial});
         }
         json!({
             "verdict": if gap.is_some() { "inconclusive" } else { "complete" },

@@ -3,22 +3,26 @@
 use serde_json::{Value as Json, json};
 
 use super::words::{WITHIN_BOUNDS, count, indented, one_line, printable, seconds};
-use super::{Palette, gap, trace};
+use super::{Palette, gap, proof, trace};
 use crate::check::Verdict;
 use crate::explore::{Counts, Outcome};
 use crate::machine::{RuleSite, System};
 use crate::model::Model;
+use crate::prove::Conclusion;
+
+const GENERALISED: &str =
+    "the states are generalised: they hold every reachable state, and perhaps others";
 
 pub struct Exploration<'a> {
     pub model: &'a Model,
     pub system: &'a System,
-    pub outcome: &'a Outcome,
+    pub conclusion: &'a Conclusion,
 }
 
 impl Exploration<'_> {
     /// Whether the machine is safe. An error state counts even if the search was cut short.
     pub fn verdict(&self) -> Verdict {
-        match self.outcome {
+        match &self.conclusion.outcome {
             Outcome { counts: Counts { errors: 1.., .. }, .. } => Verdict::Fails,
             Outcome { gap: Some(_), .. } => Verdict::Inconclusive,
             _ => Verdict::Holds,
@@ -26,7 +30,8 @@ impl Exploration<'_> {
     }
 
     pub fn json(&self) -> Json {
-        let (Outcome { counts, trace, gap, seen }, sources) = (self.outcome, &self.model.sources);
+        let (Outcome { counts, trace, gap, seen }, sources) =
+            (&self.conclusion.outcome, &self.model.sources);
         let error = trace.as_ref().map(|trace| trace::meaning(&trace.ending).to_owned());
         let unfinished = gap.as_ref().map(|gap| gap::reason(gap, sources));
         let bounded = seen.bound.then(|| WITHIN_BOUNDS.to_owned());
@@ -39,6 +44,7 @@ impl Exploration<'_> {
             })
         });
         let steps = trace.as_ref().map_or(&[][..], |trace| &trace.steps);
+        let (complete_depth, growing) = proof::unfinished_json(self.conclusion.unfinished.as_ref());
         json!({
             "verdict": self.word(),
             "reason": error.or(unfinished.clone()).or(bounded),
@@ -50,6 +56,9 @@ impl Exploration<'_> {
             "depth": counts.depth,
             "bounded": seen.bound,
             "unfinished": unfinished,
+            "complete_depth": complete_depth,
+            "growing": growing,
+            "generalised": self.conclusion.invariant.is_some(),
             "unfired": unfired.collect::<Json>(),
             "trace": trace::trace_json(steps, &self.model.actions),
             "questions": counts.tally.questions,
@@ -59,10 +68,12 @@ impl Exploration<'_> {
     }
 
     pub fn text(&self, palette: Palette) -> String {
-        let Outcome { counts, trace, gap, seen } = self.outcome;
+        let Outcome { counts, trace, gap, seen } = &self.conclusion.outcome;
         let scope = if seen.bound { format!(" {WITHIN_BOUNDS}") } else { String::new() };
         let mut details = sizes(counts);
         details.extend(gap.iter().map(|gap| gap::text(gap, &self.model.sources, palette)));
+        details.extend(self.conclusion.unfinished.iter().map(proof::unfinished_text));
+        details.extend(self.conclusion.invariant.iter().map(|_| GENERALISED.to_owned()));
         details.extend(self.unfired_text(palette));
         details.extend(trace.iter().map(|trace| {
             let meaning = trace::meaning(&trace.ending);
@@ -78,7 +89,7 @@ impl Exploration<'_> {
         )
     }
 
-    fn word(&self) -> &'static str {
+    pub(super) fn word(&self) -> &'static str {
         match self.verdict() {
             Verdict::Holds => "complete",
             Verdict::Fails => "error",
@@ -88,8 +99,10 @@ impl Exploration<'_> {
 
     /// The rules that gave no step, which only a finished search can tell.
     fn unfired(&self) -> impl Iterator<Item = &RuleSite> {
-        let rules = self.system.rules.iter().zip(&self.outcome.seen.rules);
-        rules.filter(|(_, fired)| !**fired && self.outcome.gap.is_none()).map(|(rule, _)| rule)
+        let rules = self.system.rules.iter().zip(&self.conclusion.outcome.seen.rules);
+        rules
+            .filter(|(_, fired)| !**fired && self.conclusion.outcome.gap.is_none())
+            .map(|(rule, _)| rule)
     }
 
     fn unfired_text(&self, palette: Palette) -> Option<String> {

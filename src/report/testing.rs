@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use annotate_snippets::Level;
+use indicatif::HumanCount;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value as Json, json};
 
@@ -19,7 +20,7 @@ use crate::testing::{self, Failure, Outcome};
 const MOST_SHOWN: usize = 5;
 const MOST_VALUE_CHARACTERS: usize = 200;
 
-fn word(verdict: Verdict) -> &'static str {
+pub(super) fn word(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Holds => "pass",
         Verdict::Fails => "fail",
@@ -171,6 +172,8 @@ impl Testing<'_> {
 /// What running a suite found.
 pub struct SuiteRun<'a> {
     pub results: &'a [TestResult],
+    /// How many tests the suite has in all its shards.
+    pub all: usize,
     pub time: Duration,
 }
 
@@ -185,7 +188,15 @@ impl SuiteRun<'_> {
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.troubled().next().map_or(Verdict::Holds, |worst| worst.verdict)
+        let best = if self.results.is_empty() { Verdict::Inconclusive } else { Verdict::Holds };
+        self.troubled().next().map_or(best, |worst| worst.verdict)
+    }
+
+    /// Why nothing was run, if so.
+    fn emptiness(&self) -> Option<String> {
+        let all = count(self.all as u64, "test");
+        (self.results.is_empty())
+            .then(|| format!("nothing was run: this shard has none of the suite's {all}"))
     }
 
     fn steps(&self) -> u64 {
@@ -193,6 +204,9 @@ impl SuiteRun<'_> {
     }
 
     pub fn text(&self, palette: Palette) -> String {
+        if let Some(reason) = self.emptiness() {
+            return format!("{}: {reason}", palette.verdict(self.verdict(), word(self.verdict())));
+        }
         let mut lines = Vec::new();
         for result in self.troubled().take(MOST_SHOWN) {
             let verdict = palette.verdict(result.verdict, word(result.verdict));
@@ -210,7 +224,8 @@ impl SuiteRun<'_> {
         ];
         let tallies = tallies.into_iter().filter_map(|(verdict, word)| {
             let number = self.with(verdict).count();
-            (number > 0).then(|| palette.verdict(verdict, &format!("{number} {word}")))
+            (number > 0)
+                .then(|| palette.verdict(verdict, &format!("{} {word}", HumanCount(number as u64))))
         });
         let (tests, steps) =
             (count(self.results.len() as u64, "test"), count(self.steps(), "step"));
@@ -220,7 +235,10 @@ impl SuiteRun<'_> {
     }
 
     pub fn json(&self) -> Json {
-        let worst = self.troubled().next().map_or(json!({"trace": []}), TestResult::json);
+        let worst = self
+            .troubled()
+            .next()
+            .map_or(json!({"trace": [], "reason": self.emptiness()}), TestResult::json);
         json!({
             "verdict": word(self.verdict()),
             "reason": worst["reason"],

@@ -32,12 +32,8 @@ pub fn trace_table(
     palette: Palette,
 ) -> String {
     let (head, left_out, tail) = ends(steps, TABLE_ENDS);
-    let label_width = |step| label(step, actions).chars().count().min(LABEL_WIDTH);
-    let columns = Columns {
-        number: steps.len().to_string().len(),
-        label: head.iter().chain(tail).map(label_width).max().unwrap_or(0),
-        palette,
-    };
+    let labels: Vec<String> = head.iter().chain(tail).map(|step| label(step, actions)).collect();
+    let columns = Columns::new(&steps.len().to_string(), &labels, palette);
     let row = |(step, number): (&TraceStep, usize)| {
         let direction = Some(action(step, actions).direction);
         columns.row(&number.to_string(), direction, &label(step, actions), &step.changes)
@@ -106,26 +102,26 @@ fn ends(steps: &[TraceStep], each: usize) -> (&[TraceStep], usize, &[TraceStep])
     (&steps[..each], steps.len() - 2 * each, &steps[steps.len() - each..])
 }
 
-struct Columns {
+pub(super) struct Columns {
     number: usize,
     label: usize,
     palette: Palette,
 }
 
 impl Columns {
-    fn row(
+    pub fn new(last_number: &str, labels: &[String], palette: Palette) -> Columns {
+        let widths = labels.iter().map(|label| label.chars().count().min(LABEL_WIDTH));
+        Columns { number: last_number.len(), label: widths.max().unwrap_or(0), palette }
+    }
+
+    pub fn row(
         &self,
         number: &str,
         direction: Option<Direction>,
         label: &str,
         changes: &[Change],
     ) -> String {
-        let kind = match direction {
-            None => "start",
-            Some(Direction::Input) => "input",
-            Some(Direction::Output) => "output",
-            Some(Direction::Internal) => "internal",
-        };
+        let kind = direction.map_or("start", Direction::word);
         let width = if changes.is_empty() { 0 } else { self.label };
         let head = format!("{kind:8}  {label:width$}");
         let head = direction.map_or(head.clone(), |way| self.palette.direction(way, &head));
@@ -138,7 +134,7 @@ impl Columns {
     }
 }
 
-fn change(Change { name, old, new }: &Change) -> String {
+pub(super) fn change(Change { name, old, new }: &Change) -> String {
     let new = clipped(new, MOST_VALUE_CHARACTERS);
     match old {
         Some(old) => format!("{name}: {} → {new}", clipped(old, MOST_VALUE_CHARACTERS)),
@@ -147,7 +143,7 @@ fn change(Change { name, old, new }: &Change) -> String {
 }
 
 /// Joins items with commas into lines, breaking only between items.
-fn wrap(items: impl Iterator<Item = String>, width: usize) -> Vec<String> {
+pub(super) fn wrap(items: impl Iterator<Item = String>, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for item in items {
         match lines.last_mut() {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use indicatif::HumanCount;
 
 use crate::explore::Counts;
+pub(super) use crate::formats::printable;
 
 pub(super) const WITHIN_BOUNDS: &str = "within the model's bounds";
 
@@ -26,13 +27,6 @@ pub(super) fn seconds(time: Duration) -> String {
 /// The text with a single space for each run of spaces and line breaks.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// The text with escapes for its control characters, so that a name cannot steer a terminal.
-pub(super) fn printable(text: &str) -> String {
-    let escape =
-        |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
-    text.chars().map(escape).collect()
 }
 
 /// The text, ending in `…` if it has more than so many characters.

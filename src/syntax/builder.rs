@@ -46,9 +46,7 @@ impl Builder {
         let below = self.roots.drain(children..).map(|root| root.1).max();
         let height = below.unwrap_or(0) + 1;
         if height > MAX_NESTING {
-            let message = format!("this is nested more than {MAX_NESTING} levels deep");
-            let hint = "give names to some of its parts";
-            return refuse(code::LIMIT, span, message, hint);
+            return Err(too_deep(span).into());
         }
         self.roots.push((start, height));
         Ok(Node { kind: Box::new(kind), span })
@@ -123,6 +121,11 @@ impl Builder {
         let operands = before.into_iter().map(|operand| operand.0).chain([last]);
         Ok(BehaviourKind::Joined(joiner, operands.collect()))
     }
+}
+
+pub fn too_deep(span: Span) -> Diagnostic {
+    let message = format!("this is nested more than {MAX_NESTING} levels deep");
+    Diagnostic::new(code::LIMIT, span, message, "give names to some of its parts")
 }
 
 fn refuse<'s, T>(code: &'static str, span: Span, message: String, hint: &str) -> Built<'s, T> {

@@ -11,6 +11,8 @@ pub const NO_TESTS: &str = "E0008";
 pub const SUITE: &str = "E0009";
 pub const UNSUITABLE: &str = "E0010";
 pub const ADAPTER: &str = "E0011";
+/// Not a mistake: the verdict is inconclusive.
+pub const BUDGET: &str = "E0012";
 
 pub const TOKEN: &str = "E0101";
 pub const SYNTAX: &str = "E0102";
@@ -37,3 +39,21 @@ pub const EFFECT: &str = "E0403";
 pub const MISSING_RETURN: &str = "E0404";
 pub const RECURSION: &str = "E0405";
 pub const INTERNAL_ACTION: &str = "E0406";
+
+pub const NO_START: &str = "E0801";
+pub const NO_VALUE: &str = "E0802";
+pub const LOOK_INSIDE: &str = "E0803";
+pub const TOO_LARGE: &str = "E0804";
+pub const INDEXED: &str = "E0805";
+pub const UNSIZED: &str = "E0806";
+
+pub const GRID: &str = "E1001";
+pub const LAYOUT: &str = "E1002";
+pub const ENTRY: &str = "E1003";
+pub const NUMBER: &str = "E1004";
+pub const COLUMN: &str = "E1005";
+pub const NOT_CONVERTIBLE: &str = "E1006";
+
+pub const DMN_FILE: &str = "E1101";
+pub const FEEL: &str = "E1102";
+pub const NO_RESULT: &str = "E1103";

@@ -2,8 +2,10 @@
 
 mod builder;
 pub mod code;
+mod idioms;
 mod mistakes;
 mod parser;
+mod pieces;
 mod render;
 mod source;
 mod token;
@@ -12,5 +14,5 @@ pub mod tree;
 pub use builder::MAX_NESTING;
 pub use parser::{parse_behaviour, parse_expression, parse_file, parse_property};
 pub use render::render_group;
-pub use source::{Diagnostic, FileId, Sources, Span};
-pub use token::{KEYWORDS, has_keyword, quoted};
+pub use source::{Cell, Diagnostic, FileId, MAX_MISTAKES, Sources, Span};
+pub use token::{KEYWORDS, Located, Token, has_keyword, quoted, tokens};

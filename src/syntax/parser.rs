@@ -1,9 +1,9 @@
 //! The entry points of the parser.
 
-use super::builder::{Builder, Parsed};
-use super::token::{Goal, KEYWORDS, Located, Token, tokens};
+use super::builder::{Builder, Parsed, too_deep};
+use super::token::{Goal, Located, Token, tokens};
 use super::tree::{Behaviour, Declaration, Expr, Property};
-use super::{Diagnostic, FileId, mistakes};
+use super::{Diagnostic, FileId, MAX_MISTAKES, Span, mistakes, pieces};
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all)]
@@ -13,18 +13,38 @@ lalrpop_util::lalrpop_mod!(
 /// Parses each declaration on its own, so that one mistake hides no other.
 pub fn parse_file(text: &str, file: FileId) -> Result<Vec<Declaration>, Vec<Diagnostic>> {
     let mut tokens = tokens(text);
-    let (mut declarations, mut errors) = (Vec::new(), Vec::new());
+    let mut declarations = Vec::new();
+    let mut errors: Vec<_> = mistakes::assert_macros(&tokens, file).take(MAX_MISTAKES).collect();
     let mut rest = tokens.as_mut_slice();
-    while !rest.is_empty() {
-        let (first, others) = rest.split_at_mut(declaration_length(rest));
+    while !rest.is_empty() && errors.len() < MAX_MISTAKES {
+        let (first, others) = rest.split_at_mut(pieces::declaration_length(rest));
         match parse(Goal::Declaration, first, text, file) {
             Ok(Parsed::Declaration(declaration)) => declarations.push(declaration),
             Ok(_) => unreachable!("the goal decides what is parsed"),
-            Err(error) => errors.push(error),
+            Err(error) => {
+                errors.extend(later_mistakes(first, error.span.end, text, file));
+                errors.push(error);
+            }
         }
         rest = others;
     }
+    errors.sort_by_key(|error| error.span);
     if errors.is_empty() { Ok(declarations) } else { Err(errors) }
+}
+
+/// Parses each member of a machine that starts after a mistake, as a machine of its own.
+fn later_mistakes(machine: &[Located], after: u32, text: &str, file: FileId) -> Vec<Diagnostic> {
+    let later = pieces::members(machine).into_iter().filter(|at| machine[at.start].0 >= after);
+    let mistakes = later.filter_map(|member| {
+        let next = machine.get(member.end).filter(|next| next.1 == Token::Fixed("}"));
+        let member = &machine[member];
+        let (start, end) = (member[0].0 - 1, member[member.len() - 1].2);
+        let opening = [Token::Fixed("machine"), Token::Name("M"), Token::Fixed("{")];
+        let closing = next.copied().unwrap_or((end, Token::Fixed("}"), end));
+        let mut alone = [&opening.map(|token| (start, token, start)), member, &[closing]].concat();
+        parse(Goal::Declaration, &mut alone, text, file).err()
+    });
+    mistakes.take(MAX_MISTAKES).collect()
 }
 
 pub fn parse_behaviour(text: &str, file: FileId) -> Result<Behaviour, Diagnostic> {
@@ -35,7 +55,9 @@ pub fn parse_behaviour(text: &str, file: FileId) -> Result<Behaviour, Diagnostic
 }
 
 pub fn parse_property(text: &str, file: FileId) -> Result<Property, Diagnostic> {
-    match parse(Goal::Property, &mut tokens(text), text, file)? {
+    let mut tokens = tokens(text);
+    let parsed = parse(Goal::Property, &mut tokens, text, file);
+    match parsed.map_err(|mistake| mistakes::in_property(mistake, &tokens))? {
         Parsed::Property(property) => Ok(property),
         _ => unreachable!("the goal decides what is parsed"),
     }
@@ -58,34 +80,10 @@ fn parse(
     if let Some((_, last @ Token::Fixed(";"), _)) = tokens.last_mut() {
         *last = Token::Terminator;
     }
+    if let Some(&(start, _, end)) = pieces::far_too_deep(tokens) {
+        return Err(too_deep(Span { file, start, end }));
+    }
     let input = std::iter::once((0, Token::Start(goal), 0)).chain(tokens.iter().copied());
     (sennit::StartParser::new().parse(&mut Builder::new(file), input))
-        .map_err(|error| mistakes::explain(error, text, file))
-}
-
-/// A declaration ends at a `;` or `}`, outside all braces, before what looks like another.
-fn declaration_length(tokens: &[Located]) -> usize {
-    let mut depth = 0usize;
-    let ends_here = |window: &[Located]| {
-        match window[0].1 {
-            Token::Fixed("{") => depth += 1,
-            Token::Fixed("}") => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth == 0
-            && matches!(window[0].1, Token::Fixed(";" | "}"))
-            && starts_declaration(window[1].1, window[2].1)
-    };
-    (tokens.windows(3).position(ends_here)).map_or(tokens.len(), |last| last + 1)
-}
-
-fn starts_declaration(first: Token, second: Token) -> bool {
-    match (first, second) {
-        // A keyword before a symbol is meant as a name.
-        (_, Token::Fixed(symbol)) if !KEYWORDS.contains(&symbol) => false,
-        (Token::Fixed(word), _) => mistakes::DECLARATIONS.contains(&word),
-        // Of two names in a row, the first is a misspelt keyword.
-        (Token::Name(_), Token::Name(_) | Token::Text(_)) => true,
-        _ => false,
-    }
+        .map_err(|error| mistakes::explain(error, tokens, text, file))
 }

@@ -32,6 +32,15 @@ impl Sources {
 
     fn marked<'a>(&'a self, title: Title<'a>, span: Span) -> Group<'a> {
         let (name, text) = (self.name(span.file), self.text(span.file));
+        if let Some(cell) = self.cell(span) {
+            let part = self.snippet(span);
+            let found = cell.text.find(part).filter(|_| !part.is_empty());
+            let range = found.map_or(0..cell.text.len(), |start| start..start + part.len());
+            let shown = Snippet::source(&*cell.text).path(name).line_start(cell.row as usize);
+            let label = format!("in cell {cell}").replace(char::is_control, " ");
+            let marked = AnnotationKind::Primary.span(range).label(label);
+            return Group::with_title(title).element(shown.annotation(marked));
+        }
         if text.is_empty() {
             return Group::with_title(title).element(Origin::path(name));
         }

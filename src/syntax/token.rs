@@ -14,6 +14,12 @@ pub const KEYWORDS: &[&str] = &[
     "type", "unfold", "until", "var", "where", "while", "with",
 ];
 
+/// The keywords that start a declaration.
+pub const DECLARATIONS: &[&str] = &[
+    "import", "const", "type", "enum", "struct", "fn", "input", "output", "internal", "var",
+    "machine", "scenario", "check",
+];
+
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[\s\u{FEFF}]+")]
 #[logos(skip(r"//[^\n\r]*", allow_greedy = true))]

@@ -96,11 +96,22 @@ pub struct Action {
     pub result: Option<Type>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     Input,
     Output,
     Internal,
+}
+
+impl Direction {
+    /// The keyword that declares it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Direction::Input => "input",
+            Direction::Output => "output",
+            Direction::Internal => "internal",
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -336,11 +347,17 @@ pub enum BehaviourKind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Joiner {
+    /// `;`
     Sequence,
+    /// `|`
     Choice,
+    /// `&`
     Permutation,
+    /// `||`
     Intersection,
+    /// `|?|`
     SyncShared,
+    /// `|||`
     Interleaving,
 }
 

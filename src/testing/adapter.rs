@@ -84,10 +84,14 @@ pub trait Adapter {
     }
 }
 
+/// What a system did with an input.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
+    /// It took an input that has no result.
     Done,
+    /// It took the input, and gave this result.
     Result(Json),
+    /// It did not take the input.
     Refused,
 }
 

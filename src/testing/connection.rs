@@ -6,8 +6,8 @@ use std::net::{TcpStream, ToSocketAddrs};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -61,6 +61,8 @@ pub struct Connection {
     manners: Manners,
     /// The latest line written.
     request: Vec<u8>,
+    /// How many lines have come since then without being awaited, and the last of them.
+    chatter: (usize, Vec<u8>),
     says_quiet: bool,
 }
 
@@ -87,6 +89,7 @@ impl Connection {
             // The command holds the child's ends, which must close with the child.
             command.stdin(Stdio::null()).stdout(Stdio::null());
             let process = Process { child: child?, interrupt: manners.interrupt.clone() };
+            groups().push(Pid::from_child(&process.child));
             Connection::new(reader.into(), writer.into(), Some(process), manners.clone())
         };
         start().map_err(|error| AdapterError::Unreachable(name, error.to_string()))
@@ -115,7 +118,15 @@ impl Connection {
     ) -> io::Result<Connection> {
         rustix::io::ioctl_fionbio(&writer, true)?;
         let lines = Lines::new(reader);
-        Ok(Connection { writer, lines, process, manners, request: Vec::new(), says_quiet: false })
+        Ok(Connection {
+            writer,
+            lines,
+            process,
+            manners,
+            request: Vec::new(),
+            chatter: (0, Vec::new()),
+            says_quiet: false,
+        })
     }
 
     /// Listens a moment longer, so that no pass rests on an adapter that broke at the last step.
@@ -141,6 +152,7 @@ impl Connection {
         visit: impl FnMut(Message) -> Result<Option<T>, String>,
     ) -> Linked<T> {
         self.request.clear();
+        self.chatter.0 = 0;
         push_message(&mut self.request, op, fields);
         self.manners.note(b"> ", &self.request);
         let time = self.manners.reply_timeout;
@@ -148,14 +160,13 @@ impl Connection {
         let _ =
             lines::write(&self.writer, &self.request, Patience::of(time, &self.manners.interrupt));
         self.listen(time, visit)?.ok_or_else(|| {
-            let request = match self.lines.pending() {
-                [] => quote(&self.request),
-                unfinished => format!(
-                    "{} (its line `{}` has no end)",
-                    quote(&self.request),
-                    quote(unfinished)
-                ),
-            };
+            let mut request = quote(&self.request);
+            if let (count @ 1.., last) = &self.chatter {
+                request += &format!(" (other lines: {count}, the last `{}`)", quote(last));
+            }
+            if let unfinished @ [_, ..] = self.lines.pending() {
+                request += &format!(" (its line `{}` has no end)", quote(unfinished));
+            }
             AdapterError::Late { time, request }
         })
     }
@@ -192,6 +203,8 @@ impl Connection {
             {
                 return Ok(Some(found));
             }
+            self.chatter.0 += 1;
+            line.clone_into(&mut self.chatter.1);
         }
         let status = self.process.as_mut().and_then(|process| process.wait(GRACE[1]));
         let how =
@@ -286,6 +299,19 @@ impl Link for Connection {
     }
 }
 
+/// The process groups of the adapters that are running.
+fn groups() -> MutexGuard<'static, Vec<Pid>> {
+    static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Kills every adapter that this process has started, for an exit that drops nothing.
+pub fn kill_adapters() {
+    for group in groups().drain(..) {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+}
+
 /// A child that leads a process group.
 struct Process {
     child: Child,
@@ -315,6 +341,7 @@ impl Drop for Process {
             // It fails when the group is empty, which is what we want.
             let _ = kill_process_group(group, signal);
         }
+        groups().retain(|other| *other != group);
         let _ = self.child.wait();
     }
 }

@@ -2,11 +2,12 @@
 
 use indexmap::IndexMap;
 
+use super::spec::has_outputs;
 use super::{Argument, Item, Test};
 use crate::fsm::{Mealy, State, Strategy, Suite, Transition, Trouble};
 use crate::logic::{Clock, Value};
 use crate::machine::Label;
-use crate::model::{Action, ActionId, Direction};
+use crate::model::{Action, ActionId};
 
 const MOST_STEPS: usize = 5_000_000;
 /// How often a test may branch along one run.
@@ -29,9 +30,7 @@ pub struct Transfers {
 
 impl<'m> Finite<'m> {
     pub fn new(machine: &'m Mealy, actions: &[Action]) -> Self {
-        let declared = &actions[ActionId::QUIET.0 + 1..];
-        let has_outputs = declared.iter().any(|action| action.direction == Direction::Output);
-        Finite { machine, silence: has_outputs.then(|| Label::bare(ActionId::QUIET)) }
+        Finite { machine, silence: has_outputs(actions).then(|| Label::bare(ActionId::QUIET)) }
     }
 
     /// The tests of a suite for this machine.

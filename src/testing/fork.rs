@@ -41,6 +41,7 @@ impl Position {
     }
 }
 
+#[derive(Clone)]
 pub struct Branch {
     pub step: Step,
     pub label: Label,
@@ -95,8 +96,9 @@ impl Fork {
 
 fn branch(spec: &Spec, cx: &mut Cx, from: &Position, want: &Want) -> Flow<Branch> {
     let label = spec.system.machine.step(cx, want)?.label;
-    let points = cx.seen.points.clone().unwrap_or_default();
     let is_sound = matches!(judge(&spec.system, cx)?, Status::Sound) && !spec.side.is_cut(cx);
+    spec.pass_ending(cx)?;
+    let points = cx.seen.points.clone().unwrap_or_default();
     cx.confirm()?;
     let (known, mut label) = (&from.state.constraint, cx.known_label(&label));
     let slots = (0..from.state.values.len()).filter(|_| is_sound);

@@ -1,9 +1,10 @@
 //! Chooses the inputs of on-the-fly tests: toward open goals while there are any, else at random.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::coverage::Coverage;
-use super::goals::Goals;
+use super::game::Course;
+use super::goals::{Goals, Way};
 use super::online::Settings;
 use super::picker::Picker;
 use super::plan::Plan;
@@ -17,18 +18,24 @@ use crate::model::ActionId;
 /// How far it looks: before the first test, and from the middle of a test.
 const FAR: Reach = Reach { states: 2000, depth: 200, may_race: true, deadline: None };
 const NEAR: Reach = Reach { states: 32, depth: 8, may_race: false, deadline: None };
+/// How long it looks before the first test, where no time limit gives a share.
+const FAR_TIME: Duration = Duration::from_secs(10);
 /// After so many inputs it stops looking for near goals, so that long random runs get their turn.
 const MOST_SEARCHES: usize = 2000;
+/// How often one goal is planned for again after the system has gone another way.
+const MOST_DETOURS: usize = 16;
 
 pub struct Guide<'a> {
     pub picker: Picker,
     pub plan: Plan,
+    /// How to go on to the plan's goal if the system leaves the plan, and how often that was done.
+    course: Option<(Course, usize)>,
     scout: Scout<'a>,
     goals: Option<Goals>,
     /// The goals that tests start with, the last first.
     urgent: Vec<usize>,
     /// A plan that fulfils the purpose, if there is one.
-    fulfilment: Option<Plan>,
+    pub fulfilment: Option<Plan>,
     /// For each input, a want of it alone.
     inputs: Vec<Want>,
     searches: usize,
@@ -48,6 +55,7 @@ impl<'a> Guide<'a> {
         let mut guide = Guide {
             picker: Picker::new(settings.shard.seed(settings.seed)),
             plan: Plan::default(),
+            course: None,
             scout: Scout::new(spec, options.solver()),
             goals: None,
             urgent: Vec::new(),
@@ -61,15 +69,15 @@ impl<'a> Guide<'a> {
             is_lost: false,
         };
         guide.picker.is_uniform = settings.is_uniform;
+        let time = settings.duration.map_or(FAR_TIME, |time| time / 4);
+        let deadline = || Instant::now().checked_add(time);
+        let (route, start) = guide.scout.depart(&tracker.state());
+        if has_purpose {
+            let route =
+                guide.scout.finish(&route, &start, Reach { deadline: deadline(), ..FAR })?;
+            guide.fulfilment = route.map(|route| route.plan);
+        }
         if !settings.is_uniform {
-            let deadline =
-                || settings.duration.and_then(|time| Instant::now().checked_add(time / 4));
-            let (route, start) = guide.scout.depart(&tracker.state());
-            if has_purpose {
-                let route =
-                    guide.scout.finish(&route, &start, Reach { deadline: deadline(), ..FAR })?;
-                guide.fulfilment = route.map(|route| route.plan);
-            }
             let reach = Reach { deadline: deadline(), ..FAR };
             let goals = Goals::new(&mut guide.scout, start, reach, settings.strength)?;
             guide.aim_at(goals, settings);
@@ -85,18 +93,21 @@ impl<'a> Guide<'a> {
         self.goals = Some(goals);
     }
 
-    /// Plans the start of a test, and says whether that is for an urgent goal.
-    pub fn begin(&mut self, coverage: &Coverage) -> bool {
+    pub fn reset(&mut self) {
         self.picker.seen.clear();
-        (self.plan, self.is_lost) = (Plan::default(), false);
+        (self.plan, self.course, self.is_lost) = (Plan::default(), None, false);
+    }
+
+    /// Plans the start of a test, and says whether that is for an urgent goal.
+    pub fn begin(&mut self, coverage: &Coverage) -> Result<bool> {
         let (Some(goals), random) = (&mut self.goals, &mut self.picker.random) else {
-            return false;
+            return Ok(false);
         };
         if let Some(plan) =
             self.fulfilment.as_ref().filter(|_| goals.claims() == 0 || random.u8(..4) == 0)
         {
             self.plan = plan.clone();
-            return false;
+            return Ok(false);
         }
         self.urgent.retain(|goal| goals.is_open(*goal));
         let urgent = self.urgent.pop();
@@ -109,22 +120,39 @@ impl<'a> Guide<'a> {
             draws.iter().find(is_missed).or(draws.first().filter(|_| random.bool())).copied()
         });
         if let Some(goal) = goal {
-            self.plan = goals.route_to(goal, &mut self.scout.cx.solver).plan;
+            let (way, _) = goals.way_to(goal, &mut self.scout)?;
+            self.take(way);
         }
-        urgent.is_some()
+        Ok(urgent.is_some())
     }
 
-    /// Plans the way to a near goal, unless there is a plan.
-    pub fn look_ahead(&mut self, tracker: &Tracker) -> Result {
+    fn take(&mut self, Way { route, course }: Way) {
+        (self.plan, self.course) = (route.plan, course.map(|course| (course, 0)));
+    }
+
+    /// Whether the system has led it off the way to a goal that it may still reach.
+    pub fn is_on_detour(&self) -> bool {
+        self.course.as_ref().is_some_and(|(_, detours)| *detours > 0 || self.plan.labels.is_empty())
+    }
+
+    /// Where there is no plan, plans anew for a goal that the system evaded, or else for a near one.
+    pub fn look_ahead(&mut self, tracker: &Tracker, deadline: Option<Instant>) -> Result {
+        if let Some(goals) = &self.goals
+            && let Some((course, detours)) = self.course.take()
+            && detours < MOST_DETOURS
+            && let Some(route) = goals.game.route(&course, &tracker.state(), &mut self.scout)?
+        {
+            (self.plan, self.course) = (route.plan, Some((course, detours + 1)));
+        }
         let is_idle = self.plan.labels.is_empty() && !self.is_lost && self.searches < MOST_SEARCHES;
         if let Some(goals) = self.goals.as_mut().filter(|_| is_idle) {
-            let route = match goals.first_open() {
-                Some(_) => goals.route_on(&mut self.scout, &tracker.state(), NEAR)?,
-                None => None,
-            };
+            let way =
+                goals.way_on(&mut self.scout, &tracker.state(), Reach { deadline, ..NEAR })?;
             self.searches += usize::from(goals.first_open().is_some());
-            self.is_lost = route.is_none();
-            self.plan = route.map(|route| route.plan).unwrap_or_default();
+            match way {
+                Some(way) => self.take(way),
+                None => self.is_lost = true,
+            }
         }
         Ok(())
     }
@@ -161,11 +189,15 @@ impl<'a> Guide<'a> {
         self.picker.remember(label);
         if !self.plan.pass(label, &[], &mut self.scout.cx.solver) {
             self.plan.labels.clear();
+        } else if self.plan.labels.is_empty() {
+            self.course = None;
         }
     }
 
     /// Takes note of a silence that changed nothing.
     pub fn pass_silence(&mut self) {
-        self.plan.labels.pop_front_if(|next| next.action == ActionId::QUIET);
+        if self.plan.labels.front().is_some_and(|next| next.action == ActionId::QUIET) {
+            self.pass(&Label::bare(ActionId::QUIET));
+        }
     }
 }

@@ -1,54 +1,23 @@
 //! Testing real systems against a model.
 //!
-//! A [`Spec`](spec::Spec) is a model made deterministic: its state is the set of states that the
-//! model can be in after a trace. A tracker follows that on concrete labels, for [`test`], [`run`]
-//! and [`serve`]. A scout looks ahead in it on symbolic ones and makes plans, whose values a picker
-//! chooses. [`test`] acts on a plan at once; [`generate`] writes it out with all its branches.
-//!
-//! ```
-//! use sennit::testing::{self, Adapter, Answer, Settings, Target, Verdict};
-//! use serde_json::Value;
-//! type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
-//!
-//! struct Stack(Vec<Value>);
-//!
-//! impl Adapter for Stack {
-//!     fn reset(&mut self) -> Outcome<()> {
-//!         Ok(self.0.clear())
-//!     }
-//!
-//!     fn input(&mut self, action: &str, args: &Value) -> Outcome<Answer> {
-//!         if action == "push" {
-//!             self.0.push(args["x"].clone());
-//!             return Ok(Answer::Done);
-//!         }
-//!         Ok(self.0.pop().map_or(Answer::Refused, Answer::Result))
-//!     }
-//! }
-//!
-//! let source = "input push(x: int); input pop -> int;
-//!     machine Stack {
-//!       var xs: Seq<int> = [];
-//!       on push(x) { xs.push(x); }
-//!       on pop where !xs.is_empty() { let top = xs.last(); xs.remove(xs.len() - 1); return top; }
-//!     }";
-//! let loaded = sennit::load::text("stack.snt", source, &Default::default())?;
-//! let target = Target::new(&loaded.model, loaded.machine.unwrap());
-//! let settings = Settings { steps: Some(500), ..Settings::default() };
-//! let outcome = testing::test(target, &mut Stack(vec![]), &settings, &Default::default())?;
-//! assert!(matches!(outcome.verdict, Verdict::Pass), "{:?}", outcome.verdict);
-//! # Outcome::Ok(())
-//! ```
+//! A `Spec` is a model made deterministic: its state is the set of states that the
+//! model can be in after a trace. A tracker follows that on concrete labels, for `test`, `run`
+//! and `serve`. A scout looks ahead in it on symbolic ones and makes plans, whose values a picker
+//! chooses. `test` acts on a plan at once; `generate` writes it out with all its branches.
 
 mod adapter;
+mod budget;
 mod connection;
 mod coverage;
+mod demands;
 mod draft;
 mod finite;
 mod fork;
+mod game;
 mod generate;
 mod goals;
 mod guide;
+mod handles;
 mod lines;
 mod online;
 mod phrase;
@@ -65,19 +34,23 @@ mod spec;
 mod suite;
 mod tracker;
 mod tree;
+mod writer;
 
 pub use adapter::{Adapter, AdapterError, Answer, Link, Reply};
-pub use connection::{Connection, Manners};
+pub use connection::{Connection, Manners, kill_adapters};
 pub use coverage::{Coverage, Covered, Feature};
 pub use finite::{Finite, Transfers};
-pub use generate::{Generated, Method, Reason, Recipe, generate, record};
+pub use generate::{Generated, Method, Reason, Recipe, Steps, generate, record};
 pub use online::{Outcome, Settings, test};
+pub(crate) use picker::Picker;
+pub(crate) use plan::Plan;
 pub use run::{Verdict, run};
 pub use serve::serve;
 pub use session::Failure;
 pub use spec::Error;
-pub use suite::{Argument, Item, Step, Test};
+pub use suite::{Argument, FAILURE, Item, Step, Test};
 
+use crate::explore::Options;
 use crate::model::{MachineId, Model};
 use spec::{Result, Spec};
 
@@ -96,9 +69,14 @@ impl<'m> Target<'m> {
     }
 
     /// The machine, and the part of it that the purpose allows.
-    fn specs(self) -> Result<(Spec, Option<Spec>)> {
-        let of = |purpose| Spec::of_model(self.model, self.machine, purpose);
-        Ok((of(None)?, self.purpose.map(|purpose| of(Some(purpose))).transpose()?))
+    fn specs(self, options: &Options) -> Result<(Spec, Option<Spec>)> {
+        let of = |model, purpose| Spec::of_model(model, self.machine, purpose);
+        let spec = of(self.model, None)?;
+        let handles = handles::find(&spec, options)?;
+        let wider = (!handles.0.is_empty()).then(|| Model { handles, ..self.model.clone() });
+        let model = wider.as_ref().unwrap_or(self.model);
+        let purpose = self.purpose.map(|purpose| of(model, Some(purpose))).transpose()?;
+        Ok((if wider.is_some() { of(model, None)? } else { spec }, purpose))
     }
 }
 

@@ -1,8 +1,9 @@
 //! On-the-fly testing: each input is chosen when the system's earlier steps are known.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::adapter::Link;
+use super::budget::Budget;
 use super::coverage::Coverage;
 use super::guide::Guide;
 use super::run::Verdict;
@@ -11,17 +12,20 @@ use super::shrink::Shrinker;
 use super::spec::{Error, Result, Spec};
 use super::tracker::{Followed, Tracker};
 use super::{Shard, Target};
-use crate::explore::Options;
+use crate::explore::{Gap, Options};
 use crate::model::ActionId;
 
 /// How many steps follow the plan of a test that has an urgent goal.
 const URGENT_TAIL: usize = 6;
 
+/// How a system is tested on the fly.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
+    /// Equal seeds make the same random choices.
     pub seed: u64,
-    /// Testing ends after so many steps and resets, or after this time.
+    /// Testing ends after so many steps and resets: 50,000 by default.
     pub steps: Option<u64>,
+    /// Or after this time: 3 s by default.
     pub duration: Option<Duration>,
     /// The most steps of one test, beyond those that lead to its goal.
     pub length: usize,
@@ -29,7 +33,9 @@ pub struct Settings {
     pub strength: usize,
     /// Whether to choose inputs and values uniformly, without steering.
     pub is_uniform: bool,
+    #[doc(hidden)]
     pub shard: Shard,
+    /// How long a failure may be shrunk.
     pub shrink_time: Duration,
 }
 
@@ -61,6 +67,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// That of testing which could not begin.
+    pub fn untried(gap: Gap) -> Outcome {
+        let (verdict, coverage) = (Verdict::Inconclusive(gap), Coverage::default());
+        Outcome { verdict, steps: 0, tests: 0, fulfilled: None, coverage }
+    }
+
     /// The outcome of two shards together.
     pub fn and(mut self, other: Outcome) -> Outcome {
         let weight = |verdict: &Verdict| match verdict {
@@ -86,7 +98,7 @@ pub fn test(
     settings: &Settings,
     options: &Options,
 ) -> Result<Outcome> {
-    let (spec, purpose) = target.specs()?;
+    let (spec, purpose) = target.specs(options)?;
     let mut session = Session::new(&spec, link, options.solver());
     session.coverage = Coverage::new(target.model, target.machine, &spec.system);
     let (mut tests, mut fulfilled) = (0, 0);
@@ -130,7 +142,7 @@ struct Tester<'s, 'a> {
     purpose: Option<Tracker<'a>>,
     guide: Guide<'a>,
     settings: &'s Settings,
-    deadline: Option<Instant>,
+    budget: Budget,
     tests: u64,
     fulfilled: u64,
 }
@@ -147,13 +159,14 @@ impl<'s, 'a> Tester<'s, 'a> {
         let steering = purpose.as_mut().unwrap_or(&mut session.tracker);
         let is_sound = matches!(steering.reset()?, Followed::Moved);
         let settings_here = Settings { is_uniform: settings.is_uniform || !is_sound, ..*settings };
-        let guide = Guide::new(steering, has_purpose, &settings_here, options)?;
-        Ok(Tester { session, purpose, guide, settings, deadline: None, tests: 0, fulfilled: 0 })
+        let guide = Guide::new(steering, has_purpose && is_sound, &settings_here, options)?;
+        let budget = Budget::start(None);
+        Ok(Tester { session, purpose, guide, settings, budget, tests: 0, fulfilled: 0 })
     }
 
     fn is_enough(&self) -> bool {
         self.settings.steps.is_some_and(|most| self.session.steps + self.tests > most)
-            || self.deadline.is_some_and(|deadline| Instant::now() > deadline)
+            || self.budget.is_spent()
     }
 
     fn run(&mut self) -> Result<Option<Failure>> {
@@ -169,8 +182,12 @@ impl<'s, 'a> Tester<'s, 'a> {
                 Err(Halt::Error(error)) => return Err(error),
             }
         }
+        let is_vain = self.purpose.is_some() && self.guide.fulfilment.is_none();
         match self.session.steps {
             0 => Err(Error::inconclusive("nothing was tested: no input or output was possible")),
+            _ if is_vain && self.fulfilled == 0 => Err(Error::inconclusive(
+                "no test fulfilled the purpose, and no run of the model was found that does",
+            )),
             _ => Ok(None),
         }
     }
@@ -180,34 +197,37 @@ impl<'s, 'a> Tester<'s, 'a> {
         self.session.reset()?;
         if self.tests == 1 {
             // The clock starts once the system is up.
-            self.deadline =
-                self.settings.duration.and_then(|time| Instant::now().checked_add(time));
+            self.budget = Budget::start(self.settings.duration);
         }
         if let Some(purpose) = &mut self.purpose {
             purpose.reset()?;
         }
-        let tail = match self.guide.begin(&self.session.coverage) {
-            true => URGENT_TAIL.min(self.settings.length),
-            false => self.settings.length,
+        self.guide.reset();
+        let is_urgent = self.budget.plan(|_| self.guide.begin(&self.session.coverage));
+        let tail = match is_urgent.transpose()? {
+            Some(true) => URGENT_TAIL.min(self.settings.length),
+            _ => self.settings.length,
         };
         let mut is_fulfilled = false;
-        for count in 0..self.guide.plan.labels.len() + tail {
+        let (mut left, mut is_first) = (self.guide.plan.labels.len() + tail, true);
+        while left > 0 {
             let known = self.session.trace.len();
             let goes_on = self.step(is_patient)? && self.steer(known)?;
             if let Some(purpose) = self.purpose.as_mut().filter(|_| goes_on && !is_fulfilled) {
                 is_fulfilled = purpose.accepts()?;
                 self.fulfilled += u64::from(is_fulfilled);
             }
-            if !goes_on || count > 0 && !is_patient && self.is_enough() {
+            if !goes_on || !std::mem::take(&mut is_first) && !is_patient && self.is_enough() {
                 break;
             }
+            left -= usize::from(!self.guide.is_on_detour());
         }
         self.session.calm(self.session.tracker.spec.has_outputs())
     }
 
     /// Observes or gives an input. Says whether there was anything to do.
     fn step(&mut self, is_patient: bool) -> Result<bool, Halt> {
-        let Tester { session, purpose, guide, .. } = self;
+        let Tester { session, purpose, guide, budget, .. } = self;
         let awaits_output = session.awaits_output()?;
         if !awaits_output && session.can_hear_silence() {
             let known = session.trace.len();
@@ -219,7 +239,10 @@ impl<'s, 'a> Tester<'s, 'a> {
         if session.is_silent {
             guide.pass_silence();
         }
-        guide.look_ahead(purpose.as_ref().unwrap_or(&session.tracker))?;
+        if guide.plan.labels.is_empty() {
+            let tracker = purpose.as_ref().unwrap_or(&session.tracker);
+            budget.plan(|deadline| guide.look_ahead(tracker, deadline)).transpose()?;
+        }
         let races = awaits_output
             && !is_patient
             && !guide.awaits()

@@ -87,6 +87,16 @@ pub fn meet(a: &Label, b: &Label, equations: &mut Vec<Atom>) -> Option<Label> {
     Some(Label { action: a.action, values: values.collect::<Option<_>>()? })
 }
 
+/// Whether two labels, each with variables of its own, agree where both are constant.
+pub fn may_be(a: &Label, b: &Label) -> bool {
+    let constants = |label: &Label| {
+        let blank =
+            |v: &Value| v.map_leaves(&mut |leaf| (!leaf.is_concrete()).then_some(Value::Nothing));
+        Label { action: label.action, values: label.values.iter().map(blank).collect() }
+    };
+    a.action == b.action && meet(&constants(a), &constants(b), &mut Vec::new()).is_some()
+}
+
 /// Pairs the elements of sets in order, and so may miss a way for symbolic ones to be equal.
 fn meet_values(a: &Value, b: &Value, equations: &mut Vec<Atom>) -> Option<Value> {
     match (a, b) {

@@ -1,6 +1,6 @@
 //! From moves between canonical states to a plan with one set of variables.
 
-use super::plan::{Plan, meet};
+use super::plan::{Plan, may_be, meet};
 use crate::logic::{Atom, Solver, Truth, Value, Var};
 use crate::machine::{Label, Point};
 
@@ -17,12 +17,19 @@ pub struct Move {
     pub points: Vec<Point>,
     /// Whether it is an input that has to get ahead of an output.
     pub races: bool,
+    /// Whether the system may do without it: refuse it, get ahead of it, or stay silent instead.
+    pub is_avoidable: bool,
     pub variables: u32,
     /// What the target's variables stand for, unless they are the source's.
     pub meanings: Option<Vec<Value>>,
 }
 
 impl Move {
+    /// Whether it can be the same step as a move from a state that overlaps its own.
+    pub fn is_like(&self, other: &Move) -> bool {
+        self.points == other.points && may_be(&self.label, &other.label)
+    }
+
     /// Whether the system chooses a variable on this step. The source has those below `own`.
     pub fn chooses(&self, var: Var, own: u32) -> bool {
         let is_in =
@@ -36,6 +43,8 @@ impl Move {
 #[derive(Clone)]
 pub struct Route {
     pub plan: Plan,
+    /// The goals that were claimed for it, each with the position of its step.
+    pub met: Vec<(usize, usize)>,
     meanings: Vec<Value>,
     variables: u32,
     /// The variables whose values the system chooses.
@@ -47,7 +56,7 @@ impl Route {
     pub fn new(atoms: Vec<Atom>, meanings: Vec<Value>) -> Route {
         let chosen = variables(&meanings);
         let plan = Plan { atoms, first: FIRST_PLANNED, ..Plan::default() };
-        Route { plan, meanings, variables: FIRST_PLANNED, chosen }
+        Route { plan, met: Vec::new(), meanings, variables: FIRST_PLANNED, chosen }
     }
 
     /// Puts what is said in the last state's variables in terms of the plan's.

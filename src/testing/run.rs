@@ -1,9 +1,12 @@
 //! Runs the tests of a suite.
 
+use std::time::{Duration, Instant};
+
 use super::adapter::Link;
 use super::picker::Picker;
 use super::session::{Failure, Halt, RETRIES, Session, overtaken};
 use super::spec::{Error, Result, Spec};
+use super::suite::FAILURE;
 use crate::explore::{Gap, Options};
 use crate::machine::{Label, Want};
 use crate::model::{ActionId, MachineId, Model};
@@ -12,6 +15,10 @@ use crate::model::{ActionId, MachineId, Model};
 const MOST_ROUNDS: usize = 100_000;
 /// How many outputs that change nothing a test watches where it may end.
 const MOST_IDLE: usize = 3;
+/// How often and how long a saved failure is replayed once it has passed, as it may need luck.
+const CONFIRMING: (usize, Duration) = (100, Duration::from_secs(1));
+/// How often and how long a test is tried while the system leads it astray.
+const INSISTING: (usize, Duration) = (1000, Duration::from_secs(10));
 
 #[derive(Clone, Debug)]
 pub enum Verdict {
@@ -32,20 +39,35 @@ pub fn run(
     let spec = Spec::of_test(suite, test)?;
     let mut session = Session::new(&spec, link, options.solver());
     session.is_scripted = true;
-    let mut tries = 0;
-    let verdict = loop {
-        tries += 1;
-        match attempt(&mut session, tries > RETRIES) {
-            Ok(()) | Err(Halt::Over) => break Ok(Verdict::Pass),
-            Err(Halt::Failed(failure)) => break Ok(Verdict::Fail(failure)),
-            Err(Halt::Overtaken(input)) if tries > RETRIES => break Err(overtaken(&input)),
-            Err(Halt::Overtaken(_)) => {}
-            Err(Halt::Error(error)) => break Err(error),
-        }
-    };
+    let verdict = settle(&mut session, suite.machines[test.0].name.starts_with(FAILURE));
     match verdict {
         Err(Error::Inconclusive(gap)) => Ok((Verdict::Inconclusive(gap), session.steps)),
         verdict => Ok((verdict?, session.steps)),
+    }
+}
+
+/// Attempts a test until it has a verdict.
+fn settle(session: &mut Session, is_failure: bool) -> Result<Verdict> {
+    let (started, mut tries, mut overtakings, mut has_passed) = (Instant::now(), 0, 0, false);
+    loop {
+        tries += 1;
+        match attempt(session, overtakings >= RETRIES) {
+            Ok(()) | Err(Halt::Over) => has_passed |= session.tracker.accepts()?,
+            Err(Halt::Failed(failure)) => return Ok(Verdict::Fail(failure)),
+            Err(Halt::Overtaken(input)) if overtakings == RETRIES && !has_passed => {
+                return Err(overtaken(&input));
+            }
+            Err(Halt::Overtaken(_)) => overtakings += 1,
+            Err(Halt::Error(error)) => return Err(error),
+        }
+        let is_past = |(most, time)| tries >= most || started.elapsed() > time;
+        if has_passed && (!is_failure || is_past(CONFIRMING)) {
+            return Ok(Verdict::Pass);
+        } else if tries > RETRIES && is_past(INSISTING) {
+            return Err(Error::inconclusive(format!(
+                "in each of {tries} tries the system did nothing wrong, but left the recorded trace"
+            )));
+        }
     }
 }
 
@@ -62,7 +84,7 @@ fn attempt(session: &mut Session, is_patient: bool) -> Result<(), Halt> {
             if !session.tracker.can(&spec.observation)? {
                 return Ok(());
             }
-            let before = session.tracker.state();
+            let ending = session.tracker.accepts()?.then(|| session.tracker.state());
             match session.is_silent && session.tracker.can(&quiet)? {
                 true => session.follow(Label::bare(ActionId::QUIET))?,
                 false => {
@@ -70,7 +92,7 @@ fn attempt(session: &mut Session, is_patient: bool) -> Result<(), Halt> {
                     session.follow(seen.unwrap_or(Label::bare(ActionId::QUIET)))?;
                 }
             }
-            let is_idle = session.tracker.state() == before && session.tracker.accepts()?;
+            let is_idle = ending.is_some_and(|before| before == session.tracker.state());
             idle = if is_idle { idle + 1 } else { 0 };
             if idle == MOST_IDLE {
                 return Ok(());

@@ -15,7 +15,7 @@ use super::tree::Tree;
 use crate::explore::successor::{judge, settle};
 use crate::explore::{Gap, State};
 use crate::logic::{Atom, Canonical, Solver};
-use crate::machine::{Cx, Flow, Label, Point, Status, Want, forget};
+use crate::machine::{Cx, Flow, Label, Point, Status, Stop, Takers, Want, forget};
 use crate::model::{ActionId, Type};
 
 /// How many moves of one state are looked at.
@@ -82,7 +82,7 @@ impl<'a> Scout<'a> {
     pub fn moves(&mut self, state: &State) -> Result<Vec<(Move, State)>> {
         let (spec, mut moves) = (self.spec, Vec::new());
         let (mut is_silent, mut has_output) = (false, false);
-        for (step, target) in self.paths(state)? {
+        for (step, target) in self.paths(state, &spec.any)? {
             let is_same = target.as_ref().is_ok_and(|target| target == state);
             let is_idle = is_same && step.label.action == ActionId::QUIET;
             let shows_nothing = is_idle && (step.points.is_empty() || !spec.names_quiet);
@@ -95,13 +95,21 @@ impl<'a> Scout<'a> {
             }
         }
         for (step, _) in &mut moves {
-            step.races = has_output && !is_silent && spec.is_input(&step.label);
+            let is_input = spec.is_input(&step.label);
+            step.races = has_output && !is_silent && is_input;
+            step.is_avoidable |= if is_input { has_output } else { is_silent && has_output };
         }
         Ok(moves)
     }
 
+    /// Those with a label's action. They do not say whether they race.
+    pub fn moves_of(&mut self, state: &State, like: &Label) -> Result<Vec<(Move, State)>> {
+        let found = self.paths(state, &Want::Any([like.action].into_iter().collect()))?;
+        Ok(found.into_iter().filter_map(|(step, target)| Some((step, target.ok()?))).collect())
+    }
+
     /// The distinct moves. A path that cannot be followed leaves a gap.
-    fn paths(&mut self, state: &State) -> Result<Vec<Arrival>> {
+    fn paths(&mut self, state: &State, want: &Want) -> Result<Vec<Arrival>> {
         let (spec, mut distinct, mut found) = (self.spec, HashSet::new(), Vec::new());
         state.load(&mut self.cx);
         self.cx.solver.clock.remaining()?;
@@ -119,7 +127,7 @@ impl<'a> Scout<'a> {
             }
             ControlFlow::Continue(())
         };
-        self.cx.each_path(&[], |cx| step(spec, cx, state), visit).transpose()?;
+        self.cx.each_path(&[], |cx| step(spec, cx, state, want), visit).transpose()?;
         Ok(found)
     }
 
@@ -143,18 +151,20 @@ impl<'a> Scout<'a> {
                 tree.is_cut = true;
                 break;
             }
-            let arrivals = moves.into_iter().map(|(step, target)| (id, depth + 1, step, target));
+            let arrivals = (0..).zip(moves).map(|(at, (step, to))| ((id, at), depth + 1, step, to));
             let (racing, mut calm): (VecDeque<_>, VecDeque<_>) = arrivals.partition(|a| a.2.races);
             races.extend(racing);
-            while let Some((source, depth, step, target)) =
+            while let Some((edge, depth, step, target)) =
                 calm.pop_front().or_else(|| races.pop_front_if(|_| queue.is_empty()))
             {
-                if !tree.covering(&target, &mut self.cx.solver).is_empty() {
-                    continue;
-                }
-                match tree.weight < reach.states && depth < reach.depth {
-                    true => queue.push_back((tree.insert(target, Some((source, step))), depth)),
-                    false => tree.is_cut = true,
+                if let Some(&known) = tree.covering(&target, &mut self.cx.solver).first() {
+                    tree.edges.push((edge, known));
+                } else if tree.weight < reach.states && depth < reach.depth {
+                    let new = tree.insert(target, Some((edge, step)));
+                    tree.edges.push((edge, new));
+                    queue.push_back((new, depth));
+                } else {
+                    tree.is_cut = true;
                 }
             }
         }
@@ -203,18 +213,25 @@ impl<'a> Scout<'a> {
 /// A move, with its target or else what is wrong with that.
 type Arrival = (Move, Result<State, Status>);
 
-fn step(spec: &Spec, cx: &mut Cx, source: &State) -> Flow<Arrival> {
-    let label = spec.system.machine.step(cx, &spec.any)?.label;
-    let mut points = cx.seen.points.clone().unwrap_or_default();
-    points.sort_unstable();
-    points.dedup();
-    let labels = spec.action(&label).types.iter().filter(|ty| !ty.is_open()).map(Type::cardinality);
+fn step(spec: &Spec, cx: &mut Cx, source: &State, want: &Want) -> Flow<Arrival> {
+    let (label, _) = spec.side.lead(cx, want)?;
+    let is_avoidable = spec.is_input(&label)
+        && spec.side.set(cx).is_some()
+        && spec.side.takers(cx, &label)? != Takers::All;
+    cx.seen.points.iter_mut().for_each(Vec::clear);
+    Stop::unless(spec.side.follow(cx, &label)?)?;
+    let types = spec.action(&label).types.iter();
+    let labels = types.filter(|ty| !cx.is_open(ty)).map(Type::cardinality);
     let label = match labels.flatten().fold(1, u64::saturating_mul) <= MOST_SPELT {
         true => cx.finish_label(label)?,
         false => cx.known_label(&label),
     };
     let status = judge(&spec.system, cx)?;
+    spec.pass_ending(cx)?;
     cx.confirm()?;
+    let mut points = cx.seen.points.clone().unwrap_or_default();
+    points.sort_unstable();
+    points.dedup();
     let atoms = cx.atoms()[source.constraint.atoms.len()..].to_vec();
     let mut step = Move {
         given: spec.given(&label),
@@ -222,6 +239,7 @@ fn step(spec: &Spec, cx: &mut Cx, source: &State) -> Flow<Arrival> {
         atoms,
         points,
         races: false,
+        is_avoidable,
         variables: cx.variables(),
         meanings: None,
     };

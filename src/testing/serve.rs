@@ -58,7 +58,7 @@ fn without_bounds(model: &Model) -> Model {
     let is_internal = |action: ActionId| model.actions[action.0].direction == Direction::Internal;
     let has_internal = model.machines.iter().any(|machine| match &machine.body {
         MachineBody::Rules(rules) => rules.rules.iter().any(|rule| is_internal(rule.head.action)),
-        MachineBody::Behaviour(_) | MachineBody::Scenario(_) => true,
+        MachineBody::Behaviour(_) | MachineBody::Scenario(_) | MachineBody::Native(_) => true,
         MachineBody::Graph(_) => false,
     });
     for machine in model.machines.iter_mut().filter(|_| !has_internal) {

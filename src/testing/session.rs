@@ -1,5 +1,7 @@
 //! One test at a time against a system: each step is taken on both, and judged.
 
+use std::ops::Range;
+
 use super::adapter::Link;
 use super::coverage::Coverage;
 use super::spec::{Error, Result, Spec};
@@ -62,6 +64,9 @@ pub struct Session<'a> {
     pub is_scripted: bool,
     /// How often it has polled since the last input.
     polls: usize,
+    /// The parts of the trace that are a stream's backlog: outputs that had piled up before an
+    /// input's answer, and lead the model in a circle.
+    backlogs: Vec<Range<usize>>,
 }
 
 impl<'a> Session<'a> {
@@ -76,11 +81,13 @@ impl<'a> Session<'a> {
             races: false,
             is_scripted: false,
             polls: 0,
+            backlogs: Vec::new(),
         }
     }
 
     pub fn reset(&mut self) -> Result<(), Halt> {
         self.trace.clear();
+        self.backlogs.clear();
         (self.is_silent, self.races, self.polls) = (false, false, 0);
         let started = self.tracker.reset()?;
         self.link.restart()?;
@@ -165,7 +172,15 @@ impl<'a> Session<'a> {
         taken: Option<&Label>,
     ) -> Result<(), Halt> {
         let (before, text) = (self.tracker.state(), self.tracker.text(input));
-        match outputs.iter().try_for_each(|output| self.follow(output.clone())) {
+        let (start, mut states) = (self.trace.len(), vec![before.clone()]);
+        let followed = outputs.iter().try_for_each(|output| {
+            self.follow(output.clone()).map(|()| states.push(self.tracker.state()))
+        });
+        if followed.is_ok() {
+            let circle = states.iter().position(|state| Some(state) == states.last());
+            self.backlogs.extend(circle.map(|circle| start + circle..self.trace.len()));
+        }
+        match followed {
             Ok(()) if self.tracker.takers(input)? != Takers::None => Ok(()),
             Ok(()) | Err(Halt::Over) => Err(Halt::Overtaken(text)),
             Err(Halt::Failed(mut failure)) => {
@@ -175,12 +190,12 @@ impl<'a> Session<'a> {
                     is_explained &=
                         matches!(self.tracker.follow(label)?, Followed::Moved | Followed::Stayed);
                 }
-                failure.note = is_explained.then(|| {
-                    format!(
+                if is_explained {
+                    failure.note = Some(format!(
                         "the other order would explain it: the adapter wrote this output before its \
                          `done` for {text}, but must write `done` first and the reaction after it"
-                    )
-                });
+                    ));
+                }
                 Err(Halt::Failed(failure))
             }
             Err(halt) => Err(halt),
@@ -231,11 +246,15 @@ impl<'a> Session<'a> {
 
     fn fail(&mut self, last: Option<&Label>, expected: String, actual: String) -> Halt {
         let (layout, state) = (&self.tracker.spec.system.layout, self.tracker.cx.source());
+        let mut trace: Vec<Label> = self.trace.iter().chain(last).cloned().collect();
+        let hidden: usize =
+            self.backlogs.iter().rev().map(|part| trace.drain(part.clone()).len()).sum();
         Halt::Failed(Box::new(Failure {
-            trace: self.trace.iter().chain(last).cloned().collect(),
+            trace,
             expected,
             actual,
-            note: None,
+            note: (hidden > 0)
+                .then(|| format!("streamed outputs that change nothing are left out ({hidden})")),
             site: None,
             variables: layout.describe(state, &Names::default(), false),
             races: self.races,

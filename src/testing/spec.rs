@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::AdapterError;
 use crate::explore::Gap;
 use crate::logic::Doubt;
-use crate::machine::{ActionSet, Label, Side, Stop, System, Want};
-use crate::model::{Action, ActionId, Direction, MachineId, Model};
+use crate::machine::{ActionSet, Cx, Flow, Label, Side, Stop, System, Want};
+use crate::model::{Action, ActionId, Direction, MachineBody, MachineId, Model};
 use crate::syntax::Diagnostic;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -76,12 +76,17 @@ pub struct Spec {
     pub any: Want,
     /// Whether silence can be a step of the machine's own, and not just the lack of an output.
     pub names_quiet: bool,
+    /// Whether code can follow a last step, as in a scenario.
+    has_endings: bool,
 }
 
 impl Spec {
     /// A model, which is quiet where it has no output; with a purpose, the part that this allows.
     pub fn of_model(model: &Model, machine: MachineId, purpose: Option<MachineId>) -> Result<Spec> {
-        Ok(Spec::new(System::tracking(model, machine, purpose, true)?))
+        let is_scenario =
+            |used: &MachineId| matches!(model.machines[used.0].body, MachineBody::Scenario(_));
+        let has_endings = model.machines_used(machine).iter().any(is_scenario);
+        Ok(Spec { has_endings, ..Spec::new(System::tracking(model, machine, purpose, true)?) })
     }
 
     /// A test, which is quiet only where it says so.
@@ -97,7 +102,12 @@ impl Spec {
         let outputs = observations.without(&ActionSet::from_iter([ActionId::QUIET]));
         let [output, observation, any] = [outputs, observations, all].map(Want::Any);
         let names_quiet = system.machine.outline().signature.contains(ActionId::QUIET);
-        Spec { system, side, inputs, output, observation, any, names_quiet }
+        Spec { system, side, inputs, output, observation, any, names_quiet, has_endings: false }
+    }
+
+    /// Counts the code after a last step as passed by that step.
+    pub fn pass_ending(&self, cx: &mut Cx) -> Flow {
+        if self.has_endings && !cx.is_troubled() { self.side.pass_ending(cx) } else { Ok(()) }
     }
 
     pub fn action(&self, label: &Label) -> &Action {
@@ -108,14 +118,17 @@ impl Spec {
         self.action(label).direction == Direction::Input
     }
 
-    /// Whether any output is declared, so that a system might give one.
     pub fn has_outputs(&self) -> bool {
-        let declared = &self.system.actions[ActionId::QUIET.0 + 1..];
-        declared.iter().any(|action| action.direction == Direction::Output)
+        has_outputs(&self.system.actions)
     }
 
     /// How many of a label's values the tester chooses.
     pub fn given(&self, label: &Label) -> usize {
         if self.is_input(label) { self.action(label).parameters.len() } else { 0 }
     }
+}
+
+/// Whether any output is declared, so that a system might give one.
+pub fn has_outputs(actions: &[Action]) -> bool {
+    actions[ActionId::QUIET.0 + 1..].iter().any(|action| action.direction == Direction::Output)
 }

@@ -6,6 +6,9 @@ use crate::logic::Value;
 use crate::machine::Label;
 use crate::model::ActionId;
 
+/// How the name of a test that replays a failure begins.
+pub const FAILURE: &str = "failure";
+
 /// The inputs to give and everything that the system may do in between, in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Test(pub Vec<Item>);
@@ -17,6 +20,8 @@ pub enum Item {
     Choice(Vec<Test>),
     /// Any number of these outputs, which change nothing.
     Idle(Vec<Step>),
+    /// The system has done nothing wrong, but has left the way to what the test is to show.
+    Astray,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +63,7 @@ impl Test {
         let size = |item: &Item| match item {
             Item::Step(step) => usize::from(step.action != ActionId::QUIET),
             Item::Idle(outputs) => outputs.len(),
+            Item::Astray => 0,
             Item::Choice(branches) => branches.iter().map(Test::size).sum(),
         };
         self.0.iter().map(size).sum()

@@ -74,11 +74,12 @@ impl<'a> Tracker<'a> {
 
     /// Moves along the one path that concrete values leave.
     fn take(&mut self, run: impl Fn(&mut Cx) -> Flow) -> Result<Followed> {
-        let system = &self.spec.system;
+        let spec = self.spec;
         self.cx.seen.points.iter_mut().for_each(Vec::clear);
         let end = self.first(|cx| {
             run(cx)?;
-            let status = judge(system, cx)?;
+            let status = judge(&spec.system, cx)?;
+            spec.pass_ending(cx)?;
             let slots: SmallVec<[Slot; 8]> = cx.writes(None).collect();
             let writes: SmallVec<[_; 8]> = slots.iter().map(|&s| (s, cx.get(s))).collect();
             Ok((status, writes))

@@ -1,20 +1,25 @@
 //! The states that a search has found, indexed for subsumption.
 
-use std::sync::Arc;
-
 use hashbrown::HashMap;
 
 use super::route::Move;
 use crate::explore::State;
-use crate::logic::{Kind, Region, Solver, Value, Zone};
+use crate::logic::{Atom, Predicate, Region, Relation, Solver, Value};
 
 const SYMBOLIC_WEIGHT: usize = 8;
+const DISEQUALITIES_PER_WEIGHT: usize = 2;
+const VARIABLES_PER_WEIGHT: usize = 4;
+
+/// A state, and the number of one of its moves.
+pub type Edge = (usize, usize);
 
 /// Each state has the move that led to it.
 #[derive(Default)]
 pub struct Tree {
     pub states: Vec<State>,
-    parents: Vec<Option<(usize, Move)>>,
+    /// Each move that was followed, with a state that holds its target.
+    pub edges: Vec<(Edge, usize)>,
+    parents: Vec<Option<(Edge, Move)>>,
     concrete: HashMap<Vec<Value>, usize>,
     /// The symbolic states, by shape.
     regions: HashMap<Value, Vec<(usize, Region)>>,
@@ -33,39 +38,49 @@ impl Tree {
     pub fn covering(&self, state: &State, solver: &mut Solver) -> Vec<usize> {
         let mut found = Vec::from_iter(self.concrete.get(&state.values).copied());
         if !self.regions.is_empty() {
-            let (shape, narrow) = region(state);
+            let (shape, narrow) = state.region();
             let rivals = self.regions.get(&shape).into_iter().flatten();
             found.extend(rivals.filter(|(_, wide)| wide.covers(&narrow, solver)).map(|(id, _)| id));
         }
         found
     }
 
-    pub fn insert(&mut self, state: State, parent: Option<(usize, Move)>) -> usize {
+    pub fn insert(&mut self, state: State, parent: Option<(Edge, Move)>) -> usize {
         let id = self.states.len();
         if state.constraint.held == 0 {
             self.concrete.insert(state.values.clone(), id);
             self.weight += 1;
         } else {
-            let (shape, region) = region(&state);
+            let (shape, region) = state.region();
             self.regions.entry(shape).or_default().push((id, region));
-            self.weight += SYMBOLIC_WEIGHT;
+            self.weight += symbolic_weight(&state);
         }
         self.states.push(state);
         self.parents.push(parent);
         id
     }
 
-    /// The moves from the root to a state, each with its source.
-    pub fn path(&self, to: usize) -> Vec<&(usize, Move)> {
-        let parent = |id: usize| self.parents[id].as_ref();
-        let mut path: Vec<_> = std::iter::successors(parent(to), |(id, _)| parent(*id)).collect();
+    pub fn parent(&self, id: usize) -> Option<&(Edge, Move)> {
+        self.parents[id].as_ref()
+    }
+
+    /// The moves from the root to a state.
+    pub fn path(&self, to: usize) -> Vec<&(Edge, Move)> {
+        let parent = |id| self.parent(id);
+        let mut path: Vec<_> =
+            std::iter::successors(parent(to), |((id, _), _)| parent(*id)).collect();
         path.reverse();
         path
     }
 }
 
-fn region(state: &State) -> (Value, Region) {
-    let mut leaves = Vec::new();
-    let shape = Value::Node(Kind::Seq, state.values.as_slice().into()).shape(&mut leaves);
-    (shape, Region::new(leaves, Arc::new(Zone::new(state.constraint.clone()))))
+/// A growing collection has ever more variables, and a set of fresh values a disequality for each
+/// pair. The time of its tests is quadratic in both.
+fn symbolic_weight(state: &State) -> usize {
+    let differs = |atom: &&Atom| {
+        matches!(atom, Atom::Compare(_, Relation::NotEqual) | Atom::Test(Predicate::Same, _, false))
+    };
+    let disequalities = state.constraint.atoms.iter().filter(differs).count();
+    let variables = state.constraint.held as usize / VARIABLES_PER_WEIGHT;
+    SYMBOLIC_WEIGHT.max(variables.max(disequalities / DISEQUALITIES_PER_WEIGHT).pow(2))
 }

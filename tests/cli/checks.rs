@@ -52,6 +52,7 @@ fn json_has_every_field_and_marks_internal_steps() {
     let expected = json!({"checks": [{
         "name": "holds_water", "verdict": "fails", "reason": "the invariant `fits` is broken",
         "bounded": false, "states": 3, "run": null, "warnings": [],
+        "generalised": false, "invariant": null, "complete_depth": null, "growing": [],
         "trace": [
             {"action": "fill", "args": {"litres": 7}, "result": 7},
             {"action": "settle", "args": {}, "internal": true},

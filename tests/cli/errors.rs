@@ -62,14 +62,38 @@ fn json_gives_the_place_and_the_text_stays_on_standard_error() {
 fn an_input_is_never_overwritten() {
     let folder = folder();
     std::os::unix::fs::symlink("g.aut", folder.path("link.aut")).unwrap();
-    for (input, output) in [("g.aut", "./g.aut"), ("m.snt", "g.aut"), ("g.aut", "link.aut")] {
-        let report = folder.json(2, &["explore", input, "-o", output]);
-        assert_has(report["errors"][0]["message"].as_str().unwrap(), &["is an input"]);
-        assert_eq!(folder.read("g.aut"), GRAPH);
+    std::fs::hard_link(folder.path("g.aut"), folder.path("hard.aut")).unwrap();
+    for input in ["g.aut", "m.snt"] {
+        for output in ["./g.aut", "link.aut", "hard.aut"] {
+            for arguments in [
+                &["explore", input, "-o", output][..],
+                &["test", input, "--log", output, "--", "true"],
+                &["test", input, "--junit", output, "--", "true"],
+            ] {
+                assert_has(&folder.run(arguments).stderr, &["E0007", "is an input"]);
+                assert_eq!(folder.read("g.aut"), GRAPH);
+            }
+        }
     }
 }
 
 #[test]
 fn help_is_no_mistake() {
     assert_has(&folder().text(0, &["--help"]), &["explore", "check", "refine", "Exit codes"]);
+}
+
+#[test]
+fn a_file_past_its_limit_is_refused_unread() {
+    let folder = folder();
+    for (command, name, limit) in [
+        ("check", "big.snt", "16 MiB"),
+        ("check", "big.csv", "256 MiB"),
+        ("check", "big.dot", "1024 MiB"),
+        ("run", "big.json", "2048 MiB"),
+    ] {
+        std::fs::File::create(folder.path(name)).unwrap().set_len(3 << 30).unwrap();
+        let adapter = if command == "run" { &["--", "true"][..] } else { &[] };
+        let run = folder.run(&[&[command, name], adapter].concat());
+        assert_has(&run.stderr, &["E0003", "is larger than", limit]);
+    }
 }

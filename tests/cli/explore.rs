@@ -40,7 +40,7 @@ fn it_goes_on_past_an_error_and_reports_the_first() {
         "verdict": "error", "states": 4, "steps": 7, "subsumed": 0, "accepting": 1, "errors": 1,
         "depth": 3, "bounded": false, "unfinished": null, "trace": [up, up, up, up],
         "unfired": [{"machine": "Dial", "rule": "kick where n > 7", "file": "m.snt", "line": 6}],
-        "questions": 0, "solver_calls": 0,
+        "questions": 0, "solver_calls": 0, "generalised": false, "complete_depth": null, "growing": [],
     });
     assert_eq!(report, expected);
 }
@@ -73,7 +73,7 @@ fn a_symbolic_graph_has_only_maximal_states_in_the_models_names() {
     let graph = graph(&Folder::model(PURSE), 0, &[]);
     assert_eq!(graph["starts"], json!([0]));
     let state = json!({
-        "id": 0, "accepting": true, "error": null,
+        "id": 0, "accepting": true, "error": null, "position": [],
         "variables": [{"name": "amount", "value": "amount"}], "constraint": ["amount >= 0"],
     });
     assert_eq!(graph["states"], json!([state]));

@@ -100,10 +100,49 @@ fn an_input_that_may_cross_a_bound_is_undefined() {
 }
 
 #[test]
+fn values_that_exploration_leaves_symbolic_are_listed() {
+    for (model, inputs, example) in [
+        (
+            "input a(n: int) -> int; machine M { on a(n) where 0 <= n && n < 4 && n != 2 { return 2 * n; } }",
+            3,
+            "a(3) / 6",
+        ),
+        ("input a(n: 0..=99, b: Option<0..=70>); machine M = a(7, _)*;", 72, "a(7, Some(70))"),
+        ("input a(n: (0..=99, bool)); machine M { on a(n) where n.1 {} }", 100, "a((99, true))"),
+        (
+            "input a(x: 0..=99, y: int); machine M { on a(x, y) where x > 96 && x + y == 100 {} }",
+            3,
+            "a(98, 2)",
+        ),
+    ] {
+        let folder = Folder::model(model);
+        assert_eq!(folder.json(0, &["fsm", "info", "m.snt"])["inputs"], inputs, "{model}");
+        assert_has(&folder.text(0, &["fsm", "minimize", "m.snt"]), &[example]);
+        generate(&folder, 0, "m.snt", &["tour", "-o", "suite.json"]);
+        folder.text(0, &["run", "suite.json", "--", SENNIT, "serve", "m.snt"]);
+    }
+}
+
+#[test]
+fn any_line_end_gives_the_same_machine() {
+    let dot = format!("// a lamp\n{LAMP}");
+    let aut = "des (0,2,2)\n(0,?a,1)\n(1,!b,0)\n";
+    let snt = format!("// a till\n{TILL}");
+    for (name, text) in [("m.dot", &*dot), ("m.aut", aut), ("m.kiss2", NARROW), ("m.snt", &snt)] {
+        let [plain, others @ ..] = ["\n", "\r\n", "\r"].map(|end| {
+            Folder::with(&[(name, &text.replace('\n', end))]).json(0, &["fsm", "minimize", name])
+        });
+        assert_eq!(others, [plain.clone(), plain]);
+    }
+}
+
+#[test]
 fn a_machine_that_is_no_mealy_machine_is_refused_with_the_reason() {
     for (model, words) in [
         ("input a(x: int); output b(x: int); machine M = (a(?x); b(x))*;", "symbolic states"),
         ("input a(x: int); machine M = a*;", "`a` has too many values"),
+        ("input a(x: 0..=99, y: 0..=99); machine M = a*;", "`a` has too many values"),
+        ("input a(x: string); machine M = a*;", "`a` has too many values"),
         ("input a; output b; machine M = a; b*;", "for ever"),
         ("input a; output b; output c; machine M = (b | c); a;", "before its first input"),
         ("input a; machine M { on a { assert false; } }", "error state"),
@@ -152,6 +191,7 @@ fn transfer_gives_a_strategy_and_a_picture_or_the_reason_for_none() {
     assert_has(&transfer(0, "lamp.dot", &["--from", "lost", "--to", "on"]), &["give kick"]);
     assert_has(&transfer(0, "m.snt", &["--to", "sum=1"]), &["give coin(1)"]);
     transfer(2, "m.snt", &["--to", "Idle"]);
+    assert_has(&transfer(1, "dice.dot", &["-m", "dice", "--to", "c"]), &["within {a, b, d}"]);
     transfer(2, "dice.dot", &["--to", "z"]);
 }
 
@@ -167,6 +207,47 @@ fn a_kiss2_row_is_one_step_however_many_bits_it_leaves_open() {
         fields(&info, &["minimal_states", "complete", "sampled_inputs"]),
         json!([2, true, true])
     );
+    // `b` and `c` are alike on all vectors, so no limit is in the way.
+    let found = folder.json(0, &["fsm", "identify", "wide.kiss2"]);
+    assert_eq!([&found["preset"], &found["uio"]["b"]], [&json!({ "status": "none" }); 2]);
+    for (method, promise) in [("tour", "every row is"), ("transfer", "of a sample")] {
+        let arguments = ["generate", "wide.kiss2", "--method", method, "-o", "suite.json"];
+        assert_has(&folder.text(0, &arguments), &[promise]);
+    }
+}
+
+#[test]
+fn a_sample_of_the_vectors_gives_the_figures_that_all_of_them_do() {
+    for seed in 0..12 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let mut rows = Vec::new();
+        for state in 0..4 {
+            rows.push((format!("{}---", state % 2), state, (state + 1) % 4));
+            let cube = (0..4).map(|_| rng.choice(['0', '1', '-', '-', '-']).unwrap()).collect();
+            rows.extend(rng.bool().then(|| (cube, state, rng.usize(..2))));
+            rows.push((format!("{}---", 1 - state % 2), state, (state + 1) % 4));
+        }
+        let [all, sample] = [0, 20].map(|unused| {
+            let rest = "-".repeat(unused);
+            let rows =
+                rows.iter().map(|(cube, from, to)| format!("{cube}{rest} s{from} s{to} 0\n"));
+            let table = format!(".i {}\n.o 1\n{}", 4 + unused, rows.collect::<String>());
+            let info = Folder::with(&[("m.kiss2", &table)]).json(0, &["fsm", "info", "m.kiss2"]);
+            fields(&info, &["states", "deterministic", "complete", "minimal_states"])
+        });
+        assert_eq!(all, sample, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_kiss2_row_that_leaves_everything_open_is_undefined() {
+    let table = ".i 2\n.o 1\n0- a b 0\n0- b a 1\n10 * a 0\n11 * * -\n";
+    let folder = Folder::with(&[("m.kiss2", table), ("n.kiss2", &table.replace("* -", "* 0"))]);
+    let info = |file| fields(&folder.json(0, &["fsm", "info", file]), &FIGURES[1..5]);
+    assert_eq!(info("m.kiss2"), json!([6, 4, true, false]));
+    assert_eq!(info("n.kiss2"), json!([10, 4, false, true]));
+    generate(&folder, 0, "m.kiss2", &["complete", "-o", "suite.json"]);
+    folder.text(0, &["run", "suite.json", "--", SENNIT, "serve", "m.kiss2"]);
 }
 
 #[test]
@@ -244,6 +325,24 @@ fn a_method_that_cannot_keep_its_guarantee_writes_nothing() {
         assert!(!folder.path("suite.json").exists());
     }
     generate(&folder, 0, "wide.kiss2", &["tour", "-o", "suite.json"]);
+}
+
+#[test]
+fn states_that_cannot_be_separated_are_named_as_the_cause_of_a_huge_suite() {
+    let row = |state: usize| {
+        format!(
+            "00 s{state} s{} -\n01 s{state} s0 -\n10 s{state} s1 {}\n",
+            (state + 1) % 9,
+            if state == 8 { "0" } else { "-" }
+        )
+    };
+    let table = format!(".i 2\n.o 1\n{}", (0..9).map(row).collect::<String>());
+    let folder = Folder::with(&[("m.kiss2", &table)]);
+    for (code, method) in [(3, "complete"), (2, "ds"), (2, "uio")] {
+        let report = generate(&folder, code, "m.kiss2", &[method, "-o", "suite.json"]);
+        assert_has(&report.to_string(), &["no sequence separates `s0` from `s1`"]);
+    }
+    assert!(!folder.path("suite.json").exists());
 }
 
 #[test]

@@ -82,3 +82,86 @@ fn ctrl_c_gives_an_inconclusive_summary() {
     assert_eq!(child.wait().unwrap().code(), Some(3));
     assert_has(&text, &["endless: inconclusive", "interrupted"]);
 }
+
+/// Makes `t` a string of 2 MiB.
+const DOUBLING: &str = "var t = \"a\"; for i in 0..21 { t = t + t; }";
+
+#[test]
+fn limits_hold_inside_one_step_on_large_values() {
+    for (body, limit, reason) in [
+        ("while true { let u = t + t; }", "--time-limit=200ms", "time limit"),
+        ("let s = [t + \"x\" for i in 0..100000];", "--memory-limit=150MB", "memory limit"),
+        ("t = t + t + t;", "--time-limit=none", "a string grew past"),
+    ] {
+        let folder =
+            Folder::model(&format!("input a; machine M {{ on a {{ {DOUBLING} {body} }} }}"));
+        assert_has(&folder.text(3, &["check", "m.snt", limit]), &[reason]);
+    }
+}
+
+#[test]
+fn a_constant_that_outruns_its_budget_is_inconclusive() {
+    let deep = "input a; fn f(n: int) -> int = f(n + 1); const C = f(0);";
+    let folder = Folder::with(&[
+        ("value.snt", &format!("{deep} machine M {{ var n: int = C; }}")),
+        ("type.snt", &format!("{deep} machine M {{ var n: 0..C; }}")),
+        ("fault.snt", "input a; const C = 1 / 0; machine M { var n: int = C; }"),
+    ]);
+    for report in [
+        &folder.json(3, &["check", "value.snt"])["checks"][0],
+        &folder.json(3, &["explore", "value.snt"]),
+        &folder.json(3, &["check", "type.snt"]),
+    ] {
+        assert_eq!(report["verdict"], "inconclusive");
+        assert_has(report["reason"].as_str().unwrap(), &["constant", "calls nest"]);
+    }
+    assert_eq!(folder.json(2, &["check", "fault.snt"])["errors"][0]["code"], "E0802");
+}
+
+#[test]
+fn the_time_limit_holds_in_an_unfold() {
+    let folder = Folder::model("input a; input b; machine M = unfold((a | b){60});");
+    let report = folder.json(3, &["check", "m.snt", "--time-limit=100ms"]);
+    assert_has(report["reason"].as_str().unwrap(), &["time limit of 100ms"]);
+}
+
+const STUCK: &str = "\
+input a; input b;
+fn huge() -> [[[int; 90]; 90]; 90] = [[[0; 90]; 90]; 90];
+fn rows() -> Seq<[[[int; 90]; 90]; 90]> { var s = [huge()]; for i in 0..16 { s = s + s; } return s; }
+machine Stuck { on a { assert rows() == rows(); } }
+machine Late {
+  var n: int = 0;
+  on b { assert n > 0; }
+  on a { n += 1; if n == 3 { assert rows() == rows(); } }
+}
+check wrong: empty(a); check stuck: safe(Stuck); check later: safe(a);
+";
+
+#[test]
+fn an_operation_that_cannot_stop_keeps_the_error_that_was_explored_before_it() {
+    let report = Folder::model(STUCK).json(1, &["explore", "m.snt", "--time-limit=1s"]);
+    assert_eq!(report["verdict"], "error");
+    assert_has(report["unfinished"].as_str().unwrap(), &["cannot be stopped"]);
+}
+
+#[test]
+fn an_operation_that_cannot_stop_keeps_the_verdicts_before_it() {
+    let folder = Folder::model(STUCK);
+    let report = folder.json(1, &["check", "m.snt", "--time-limit=1s"]);
+    assert_eq!(each(&report["checks"], "verdict"), ["fails", "inconclusive", "inconclusive"]);
+    assert_has(report["checks"][1]["reason"].as_str().unwrap(), &["cannot be stopped"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_cap_on_memory_gives_a_verdict_and_no_signal() {
+    let body = format!("{DOUBLING} let s = [t + \"x\" for i in 0..100000];");
+    let folder = Folder::model(&format!("input a; machine M {{ on a {{ {body} }} }}"));
+    let script = "ulimit -v 700000; exec \"$0\" check \"$1\" --memory-limit=none";
+    let mut capped = Command::new("sh");
+    capped.args(["-c", script, env!("CARGO_BIN_EXE_sennit")]).arg(folder.path("m.snt"));
+    let output = capped.output().unwrap();
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["inconclusive", "no more memory"]);
+    assert_eq!(output.status.code(), Some(3));
+}

@@ -1,12 +1,20 @@
 //! The `sennit` command, run as users run it.
 
 mod checks;
+mod convert;
+mod dmn;
 mod errors;
 mod explore;
 mod fsm;
 mod limits;
+mod manual;
 mod models;
+mod pictures;
+mod proofs;
 mod refine;
+mod simulate;
+mod table_check;
+mod terminal;
 mod testing;
 mod unknown;
 

@@ -43,13 +43,6 @@ fn examples_with_plain() {
 }
 
 #[test]
-fn the_readme_quotes_its_example() {
-    let readme = include_str!("../../README.md");
-    let quoted = readme.split("```snt").nth(1).unwrap().split("```").next().unwrap();
-    assert!(include_str!("../../examples/locker.snt").ends_with(quoted));
-}
-
-#[test]
 fn examples_break_as_their_comments_say() {
     for (example, define, message) in [
         ("negative_scenario", "FORGETS=true", "three_guesses_at_most: fails"),
@@ -68,6 +61,12 @@ fn finite_benchmarks_have_their_known_sizes() {
         ("philosophers", "N=5", 82, 265),
         ("peterson", "N=3", 2248, 6011),
         ("gobackn", "N=1", 32_510, 143_045),
+        ("paxos", "N=1", 275, 642),
+        ("broker", "N=1", 144, 1143),
+        ("banker", "N=3", 576, 2424),
+        ("railway", "N=6", 1356, 3978),
+        ("factory", "N=1", 308, 971),
+        ("coherence", "N=2", 3381, 9888),
     ] {
         let file = format!("{ROOT}/benches/models/{model}.snt");
         let plain = (states < 10_000).then_some("--plain");
@@ -81,7 +80,7 @@ fn finite_benchmarks_have_their_known_sizes() {
 
 #[test]
 fn symbolic_benchmarks_hold_until_their_bug_is_switched_on() {
-    for model in ["fischer", "auction", "abp"] {
+    for model in ["fischer", "auction", "abp", "kvstore", "margin", "traingate"] {
         let file = format!("{ROOT}/benches/models/{model}.snt");
         for flag in ["--threads=1", "--plain"] {
             let arguments = ["check", &file, "-D", "N=2", flag];

@@ -73,6 +73,31 @@ fn only_maximal_states_count() {
 }
 
 #[test]
+fn covering_finds_its_way_among_many_states_of_one_shape() {
+    // Each of the 120 orders of five values, then one state that covers the 60 with `a < b`.
+    let model = |widening: &str| {
+        format!(
+            "input narrow; input widen;
+            machine M {{
+              var xs: [real; 5] = [0; 5];
+              init {{
+                for i in 0..5 {{ choose x: real; xs[i] = x; }}
+                for i in 0..5 {{ for j in 0..i {{
+                  either {{ require xs[i] < xs[j]; }} or {{ require xs[i] > xs[j]; }}
+                }} }}
+              }}
+              on narrow where xs[0] < 7;
+              on widen where xs[0] < xs[1] {{ {widening} }}
+              invariant used: sum(x for x in xs) + 1 > sum(x for x in xs);
+            }}"
+        )
+    };
+    assert_eq!(explore(&model("")).states, 120);
+    let widening = "for i in 0..5 { choose x: real; xs[i] = x; } require xs[0] < xs[1];";
+    assert_eq!(explore(&model(widening)).states, 61);
+}
+
+#[test]
 fn a_state_covered_by_a_deeper_one_is_still_expanded() {
     let source = "input detour; input widen(x: int); input narrow(x: int); input probe;
         machine M {

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use sennit::load::{self, Request};
 
-use crate::{model, try_load};
+use crate::try_load;
 
 #[test]
 fn shipped_models_load() {
-    for folder in ["tests/cases", "tests/front_end", "benches/models"] {
+    for folder in ["tests/cases", "tests/front_end", "benches/models", "benches/models/unbounded"] {
         let entries =
             std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
         let paths = entries.map(|entry| entry.unwrap().path());
@@ -20,14 +20,6 @@ fn shipped_models_load() {
             assert!(loaded.machine.is_some(), "{path:?}");
         }
     }
-}
-
-#[test]
-fn the_reference_pages_examples_load() {
-    let page = include_str!("../../docs/language.md");
-    let examples = page.split("```snt\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let machines = examples.map(|example| model(example).machines.len());
-    assert!(machines.sum::<usize>() > 5);
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn wrong_imports_are_refused() {
         ("import \"back.snt\";", "E0004", "imports itself"),
         ("import \"lib.snt\" as Lib;", "E0004", "remove"),
         ("import \"lts.aut\";", "E0004", "as Name"),
-        ("import \"table.CSV\" as T;", "E0002", "decision tables"),
+        ("import \"table.CSV\" as T;", "E0001", "table.CSV"),
         ("import \"notes.txt\";", "E0002", "extension"),
         ("import \"lib.snt\"; const N = 2;", "E0202", "lib.snt:1"),
         ("import \"needy.snt\"; const N = 2;", "E0201", "`N`"),
@@ -228,4 +228,23 @@ fn the_sides_of_a_refinement_must_agree() {
         assert_eq!(error.diagnostics[0].code, code, "{error}");
         assert!(places.iter().all(|place| error.to_string().contains(place)), "{error}");
     }
+}
+
+#[test]
+fn a_suite_may_have_any_line_ends() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, text) = (folder.path().join("s.snt"), include_str!("../fuzz/seeds/text.suite"));
+    for end in ["\n", "\r\n", "\r"] {
+        std::fs::write(&path, format!("\u{feff}{}", text.replace('\n', end))).unwrap();
+        assert_eq!(load::Suite::open(&path, Request::default()).unwrap().test_count(), 8);
+    }
+}
+
+#[test]
+fn a_table_loads_whose_parameter_has_a_capital_without_a_small_letter() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.md");
+    std::fs::write(&path, include_str!("../fuzz/seeds/till.md").replace("total", "ℕ")).unwrap();
+    let model = load::file(&path, &Request::default()).unwrap().model;
+    assert!(model.actions.iter().any(|action| action.parameters == ["ℕ"]));
 }

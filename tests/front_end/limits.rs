@@ -76,6 +76,8 @@ fn many_machines_may_call_each_other() {
 #[test]
 fn huge_things_are_refused() {
     for source in [
+        format!("const C = {}", "(".repeat(20_000)),
+        format!("check k: {}", "!".repeat(20_000)),
         "var v: [int; 1_000_000_000];".to_owned(),
         "var v: [[int; 10_000]; 10_000];".to_owned(),
         "const C = [[0; 10_000]; 10_000];".to_owned(),

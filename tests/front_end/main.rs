@@ -3,6 +3,7 @@
 mod accepted;
 mod files;
 mod limits;
+mod newcomers;
 mod outline;
 mod refused;
 mod shapes;

@@ -32,7 +32,7 @@ fn wrong_syntax() {
         ("/* abc", "E0101", "never closed"),
         ("const `S = 1;", "E0101", "backticks"),
         ("const S = \"\\d\";", "E0101", "backslash"),
-        ("# note", "E0101", "'#'"),
+        ("# note", "E0101", "comments are"),
         ("input type;", "E0102", "backticks"),
         ("machine M = a; check; a;", "E0102", "backticks"),
         ("machine M { var at: int = 0; }", "E0102", "backticks"),
@@ -201,7 +201,7 @@ fn wrong_behaviours() {
         ("a; M*", "E0405", "last thing"),
         ("a; (M ||| a)", "E0405", "last thing"),
         ("a; hide a in M", "E0405", "last thing"),
-        ("S", "E0405", "last thing"),
+        ("S", "E0405", "a scenario cannot recurse"),
         ("a || c", "E0406", "internal"),
         ("a |?| (a; B)", "E0406", "internal"),
         ("(|| for i in 0..2: !c)", "E0406", "internal"),
@@ -244,8 +244,11 @@ fn every_code_is_documented() {
     let codes: Vec<&str> =
         include_str!("../../src/syntax/code.rs").split('"').skip(1).step_by(2).collect();
     assert!(codes.len() > 20);
+    let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+    let docs: String =
+        pages.filter_map(|page| std::fs::read_to_string(page.ok()?.path()).ok()).collect();
     for code in codes {
-        assert!(include_str!("../../docs/language.md").contains(&format!("| {code} |")), "{code}");
+        assert!(docs.contains(&format!("| {code} |")), "{code}");
     }
 }
 

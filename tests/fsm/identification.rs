@@ -7,7 +7,7 @@ use fastrand::Rng;
 use sennit::fsm::{Finding, Identification, Mealy, Word};
 use sennit::logic::{Clock, Memory};
 
-use crate::{Shape, clock, machine, run, words};
+use crate::{Shape, clock, machine, run, with_open_output, words};
 
 fn responses(machine: &Mealy, word: &[usize]) -> Option<Vec<(Vec<usize>, usize)>> {
     (0..machine.states.len()).map(|state| run(machine, state, word)).collect()
@@ -101,6 +101,35 @@ fn findings_agree_with_brute_force() {
         kinds.insert((found.adaptive == Finding::Absent, found.inseparable.is_some()));
     }
     assert_eq!(kinds.len(), 3);
+}
+
+#[test]
+fn outputs_that_overlap_tell_no_states_apart() {
+    let mut presets = 0;
+    for seed in 0..300 {
+        let rng = &mut Rng::with_seed(seed);
+        let shape = Shape { outputs: 3, ..Shape::small(rng, 4) };
+        let machine = &with_open_output(shape.random(rng)).reachable();
+        let (found, table) =
+            (Identification::new(machine, &mut clock()).unwrap(), machine.table().unwrap());
+        let tells = |(a, b), word: &[usize]| table.separating_prefix(a, b, word).is_some();
+        let all = words(machine.inputs.len(), 5);
+        assert_shortest(&found.preset, &all, |word| {
+            responses(machine, word).is_some() && pairs(machine).all(|pair| tells(pair, word))
+        });
+        for (state, uio) in found.uios.iter().enumerate() {
+            let others = || (0..machine.states.len()).filter(|&other| other != state);
+            assert_shortest(uio, &all, |word| others().all(|other| tells((state, other), word)));
+        }
+        if let Finding::Found(words) = &found.adaptive {
+            for (a, b) in pairs(machine) {
+                let shared = words[a].iter().zip(&words[b]).take_while(|(a, b)| a == b).count();
+                assert!(tells((a, b), &words[a][..shared]), "seed {seed}");
+            }
+        }
+        presets += usize::from(matches!(&found.preset, Finding::Found(word) if word.len() > 1));
+    }
+    assert!(presets > 5);
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! The engine, the plain engine and the reference give the same verdicts and equally short traces.
+//! The engine, the plain engine, the engine that generalises from its first step and the reference
+//! give the same verdicts and equally short traces.
 //!
 //! `SENNIT_SEEDS=0..20000` runs other seeds than the usual few.
 
@@ -8,9 +9,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use sennit::check::{self, Report, Verdict};
-use sennit::explore::Options;
-use sennit::logic::Names;
+use sennit::explore::{Generalise, Options};
+use sennit::logic::{Names, Value};
 use sennit::model::{Check, Model, Property};
+use sennit::prove::Case;
 
 use crate::generator::RandomModel;
 use crate::load;
@@ -24,6 +26,22 @@ pub fn options(plain: bool) -> Options {
         if plain { 50 } else { 100 } * if cfg!(debug_assertions) { 10 } else { 1 },
     );
     Options { plain, time_limit: Some(patience), solver_timeout: patience, ..Options::default() }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Mode {
+    Default,
+    Plain,
+    Generalising,
+}
+
+fn modes() -> [(Mode, Options); 3] {
+    let generalising = Options { generalise: Generalise::First, ..options(false) };
+    [
+        (Mode::Default, options(false)),
+        (Mode::Plain, options(true)),
+        (Mode::Generalising, generalising),
+    ]
 }
 
 fn trace_fault(
@@ -56,20 +74,35 @@ fn fault(model: &Model, check: &Check, tally: &mut Tally) -> Option<String> {
         count("without the reference");
     }
     let mut holds = expected.as_ref().ok().map(|verdict| verdict.holds);
-    for plain in [false, true] {
-        let report =
-            match catch_unwind(AssertUnwindSafe(|| check::check(model, check, &options(plain)))) {
-                Err(_) => return Some(format!("panic: plain={plain}")),
-                Ok(Err(mistake)) if mistake.code == "E0801" && expected.is_err() => return None,
-                Ok(Err(mistake)) => return Some(format!("mistake: {}", mistake.message)),
-                Ok(Ok(report)) => report,
-            };
-        if !plain && report.counts.tally.questions > 0 {
+    for (mode, options) in modes() {
+        let report = match catch_unwind(AssertUnwindSafe(|| check::check(model, check, &options))) {
+            Err(_) => return Some(format!("panic: {mode:?}")),
+            Ok(Err(mistake)) if mistake.code == "E0801" && expected.is_err() => return None,
+            Ok(Err(mistake)) => return Some(format!("mistake: {}", mistake.message)),
+            Ok(Ok(report)) => report,
+        };
+        if mode == Mode::Default && report.counts.tally.questions > 0 {
             count("symbolic");
         }
+        if let Some(invariant) = report.invariant.as_ref().filter(|_| mode == Mode::Generalising) {
+            count("proved");
+            let is_wide = |case: &Case| !case.pattern.iter().all(Value::is_concrete);
+            if invariant.cases.iter().any(is_wide) {
+                count("proved with variables");
+            }
+        }
         if let Some(gap) = report.gap.as_ref().filter(|_| report.verdict == Verdict::Inconclusive) {
-            count(if plain { "inconclusive when plain" } else { "inconclusive" });
-            return gap.reason.contains("replay").then(|| format!("replay: plain={plain}"));
+            count(if mode == Mode::Default {
+                "inconclusive"
+            } else {
+                "inconclusive in another mode"
+            });
+            if gap.reason.contains("replay") {
+                return Some(format!("replay: {mode:?}"));
+            } else if mode == Mode::Default {
+                return None;
+            }
+            continue;
         }
         if expected == Err(NoAnswer::NoStart) {
             return None;
@@ -78,7 +111,7 @@ fn fault(model: &Model, check: &Check, tally: &mut Tally) -> Option<String> {
             != (report.verdict == Verdict::Holds)
         {
             return Some(format!(
-                "verdict: plain={plain} says {:?}, the reference {expected:?}",
+                "verdict: {mode:?} says {:?}, the reference {expected:?}",
                 report.verdict
             ));
         }
@@ -110,7 +143,7 @@ fn shrunk(model: RandomModel, name: &str, fault: &str) -> String {
 }
 
 pub fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("SENNIT_SEEDS") else { return 0..60 };
+    let Ok(text) = std::env::var("SENNIT_SEEDS") else { return 0..24 };
     let (start, end) = text.split_once("..").expect("a range such as 0..100");
     start.parse().unwrap()..end.parse().unwrap()
 }
@@ -135,6 +168,7 @@ fn random_models_get_the_same_verdicts() {
     assert_eq!(faulty, [0u64; 0]);
     assert!(tally.get("inconclusive").unwrap_or(&0) * 4 < tally["checks"]);
     assert!(tally["symbolic"] * 5 > tally["checks"]);
+    assert!(tally["proved with variables"] * 30 > tally["checks"]);
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! Random models, and the brute-force reference that says what their checks must give.
 
 mod agreement;
+mod conversion;
 mod generator;
 mod known;
 mod laws;
+mod loops;
 mod reference;
 mod variety;
 

@@ -8,7 +8,7 @@ use crate::formats::import::{Fault, Source};
 use crate::syntax::{Diagnostic, Span};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\n\f]+")]
+#[logos(skip r"\s+")]
 #[logos(skip(r"(//|#)[^\n]*", allow_greedy = true))]
 pub(super) enum Token {
     #[token("strict", ignore(case))]
@@ -23,7 +23,7 @@ pub(super) enum Token {
     Node,
     #[token("edge", ignore(case))]
     Edge,
-    #[regex(r"[a-zA-Z_[^\x00-\x7f]][a-zA-Z_0-9[^\x00-\x7f]]*")]
+    #[regex(r"[a-zA-Z_[^\x00-\x7f\s]][a-zA-Z_0-9[^\x00-\x7f\s]]*")]
     #[regex(r"-?(\.[0-9]+|[0-9]+(\.[0-9]*)?)")]
     Word,
     #[token("\"", close_quote)]

@@ -21,8 +21,8 @@ pub(super) struct Digraph<'a> {
     /// The first token.
     pub span: Span,
     pub is_strict: bool,
-    /// Whether each node is red, in the order in which they were first named.
-    pub nodes: IndexMap<Cow<'a, str>, bool>,
+    /// In the order in which they were first named.
+    pub nodes: IndexMap<Cow<'a, str>, Attributes>,
     /// Each distinct label with its first place.
     pub labels: IndexMap<Id<'a>, Span>,
     pub arrows: Vec<Arrow>,
@@ -38,9 +38,9 @@ pub(super) struct Arrow {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Attributes {
-    label: Option<u32>,
-    is_red: Option<bool>,
+pub(super) struct Attributes {
+    pub label: Option<u32>,
+    pub is_red: Option<bool>,
     is_invisible: Option<bool>,
 }
 
@@ -154,10 +154,10 @@ impl<'a> Parser<'a> {
             (Token::Arrow, first) => self.edges(first),
             (_, Endpoint::Subgraph(_)) => self.attributes().map(drop),
             (_, Endpoint::Nodes(nodes)) => {
-                if let Some(is_red) = self.attributes()?.is_red {
-                    for node in nodes {
-                        self.graph.nodes[node as usize] = is_red;
-                    }
+                let attributes = self.attributes()?;
+                for node in nodes {
+                    let node = &mut self.graph.nodes[node as usize];
+                    *node = attributes.or(*node);
                 }
                 Ok(())
             }
@@ -212,10 +212,10 @@ impl<'a> Parser<'a> {
     }
 
     fn node(&mut self, name: Cow<'a, str>) -> u32 {
-        let is_red = self.inherited(|scope| scope.node_defaults).is_red == Some(true);
+        let defaults = self.inherited(|scope| scope.node_defaults);
         let entry = self.graph.nodes.entry(name);
         let node = entry.index() as u32;
-        entry.or_insert(is_red);
+        entry.or_insert(defaults);
         for &subgraph in &self.open[1..] {
             self.scopes[subgraph].members.insert(node);
         }

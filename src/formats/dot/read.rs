@@ -119,6 +119,9 @@ impl<'a> Reader<'a> {
         let is_mealy =
             self.labels.values().all(|(it, _)| it.exchanges.is_some() || it.text.is_empty());
         let mut edges = self.edges(is_mealy)?;
+        if !is_mealy {
+            self.refuse_moore()?;
+        }
         let start = match self.starts.len() {
             0 => self.unmarked_start()?,
             1 => self.starts[0],
@@ -155,6 +158,26 @@ impl<'a> Reader<'a> {
         Ok(edges)
     }
 
+    /// Learning tools write a Moore machine's outputs into its nodes, as `state|output` or
+    /// `state / output`. Read as a transition system, it would lose them all.
+    fn refuse_moore(&self) -> Result<(), Diagnostic> {
+        let states = self.dot.nodes.values().zip(&self.state_of).filter(|node| node.1.is_some());
+        let outputs = states.map(|(node, _)| {
+            let (label, span) = self.dot.labels.get_index(node.label? as usize)?;
+            (Label::new(label).text.matches(['|', '/']).count() == 1).then_some(*span)
+        });
+        let has_directions = self.actions.list.iter().any(|action| action.direction.is_some());
+        match outputs.collect::<Option<Vec<Span>>>().as_deref() {
+            Some([first, ..]) if !has_directions => Err(Fault::Unsupported.at(
+                *first,
+                "this is a Moore machine, with its outputs in the labels of its nodes",
+                "label each edge `input/output` with its target's output; if these are no \
+                 outputs, remove the nodes' labels or mark an edge's input as `?input`",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// The first red state, else the first state.
     fn unmarked_start(&self) -> Result<u32, Diagnostic> {
         if self.states.is_empty() {
@@ -162,7 +185,7 @@ impl<'a> Reader<'a> {
             return Err(Fault::Start.at(self.dot.span, "the graph has no states", hint));
         }
         let mut nodes = self.dot.nodes.values().zip(&self.state_of);
-        Ok(nodes.find_map(|(&is_red, state)| state.filter(|_| is_red)).unwrap_or(0))
+        Ok(nodes.find_map(|(node, state)| state.filter(|_| node.is_red == Some(true))).unwrap_or(0))
     }
 
     /// Adds one start state that has the traces of all the marked ones. It reaches them by

@@ -148,3 +148,21 @@ fn deep_nesting_and_huge_products_are_refused() {
     let shared = format!("digraph {{ a -> {{ {nodes} }} [label=<{inputs}<br/>x>] }}");
     assert_refused(read_dot, &shared, "E0906", 1, "edges");
 }
+
+#[test]
+fn a_moore_machine_is_refused_by_name() {
+    for label in ["s|out", "{s|out}", "s / out"] {
+        let nodes = format!("digraph {{\n a [label=\"{label}\"]; __start0 -> a;");
+        assert_refused(read_dot, &format!("{nodes} a -> a [label=x] }}"), "E0903", 2, "Moore");
+        let marked = format!("{nodes} a -> a [label=\"?x\"] }}");
+        assert_eq!(outline(read_dot, &marked), ["a", "a in:x a"]);
+        let partly = format!("{nodes} a -> b [label=x] }}");
+        assert_eq!(outline(read_dot, &partly), ["a", "a x b"]);
+    }
+}
+
+#[test]
+fn a_no_break_space_is_a_space() {
+    let text = "digraph { a -> b [label=x] b -> a [label=y] }".replace(' ', "\u{a0}");
+    assert_eq!(outline(read_dot, &text), ["a", "a x b", "b y a"]);
+}

@@ -28,13 +28,9 @@ pub fn write_dot(drawing: &Drawing, mut out: impl Write) -> io::Result<()> {
 }
 
 fn state_attributes(index: usize, state: &DrawnState) -> String {
-    // A symbolic value is named after the first variable that holds it.
-    let variables = (state.variables.iter())
-        .map(|(name, value)| format!("{name} = {}", if name == value { "_" } else { value }));
-    let constraint = state.constraint.iter().map(|atom| format!("where {atom}"));
-    let error = state.error.iter().map(|error| format!("error: {error}"));
-    let lines = variables.chain(constraint).chain(error);
-    let lines: String = lines.map(|line| escape(&line) + r"\l").collect();
+    let prefix = if state.error.is_some() { "error: " } else { "" };
+    let line = |line: &String| format!(r"{prefix}{}\l", escape(line));
+    let lines: String = state.lines().iter().map(line).collect();
     let mut attributes = if lines.is_empty() {
         format!("label=\"s{index}\"")
     } else {

@@ -40,6 +40,7 @@ pub fn write(
 fn write_steps(actions: &[Action], test: &Test, out: &mut dyn Write) -> io::Result<()> {
     write_list(&test.0, out, &|item, out| match item {
         Item::Step(step) => Ok(serde_json::to_writer(out, &step_json(step, actions))?),
+        Item::Astray => write!(out, r#"{{"astray":true}}"#),
         Item::Idle(outputs) => {
             let outputs: Json = outputs.iter().map(|step| step_json(step, actions)).collect();
             write!(out, r#"{{"idle":{outputs}}}"#)
@@ -98,6 +99,7 @@ pub struct JsonSuite<'a> {
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct JsonTest<'a> {
     name: String,
     #[serde(borrow)]
@@ -126,14 +128,20 @@ fn read_steps(steps: &[&RawValue], actions: &[Action], depth: usize) -> Result<T
         #[serde(borrow)]
         branches: Option<Vec<Vec<&'a RawValue>>>,
         idle: Option<Vec<Json>>,
+        #[serde(default)]
+        astray: bool,
     }
     let item = |text: &str| match parse(text)? {
+        Group { astray: true, .. } => Ok(Item::Astray),
         Group { idle: Some(outputs), .. } => outputs
             .iter()
             .map(|step| read_step(step, actions))
             .collect::<Result<_, _>>()
             .map(Item::Idle),
         Group { branches: None, .. } => read_step(&parse(text)?, actions).map(Item::Step),
+        Group { branches: Some(branches), .. } if branches.is_empty() => {
+            Err(JsonError::new("there are no branches"))
+        }
         _ if depth == MAX_NESTING => Err(JsonError::new("branches nest too deep")),
         Group { branches: Some(branches), .. } => {
             let read = |steps: &Vec<_>| with_stack(|| read_steps(steps, actions, depth + 1));
@@ -145,26 +153,54 @@ fn read_steps(steps: &[&RawValue], actions: &[Action], depth: usize) -> Result<T
     items.collect::<Result<_, _>>().map(Test)
 }
 
-fn read_step(json: &Json, actions: &[Action]) -> Result<Step, JsonError> {
+fn read_step<'j>(json: &'j Json, actions: &[Action]) -> Result<Step, JsonError> {
     let id = actions.iter().position(|action| json["action"] == *action.name);
     let id = id.ok_or_else(|| JsonError::expected(r#"a declared "action""#, &json["action"]))?;
     let action = &actions[id];
-    let mut arguments = json["args"].as_object().into_iter().flatten();
-    if let Some((name, _)) = arguments.find(|(name, _)| !action.parameters.contains(name)) {
-        return Err(JsonError::new(format!("`{}` has no parameter {name:?}", action.name)));
-    }
+    check_step(json, action)?;
     let argument = |(position, ty)| {
-        let find = |owner: &'_ Json| match action.parameters.get::<usize>(position) {
-            Some(parameter) => owner["args"].get(parameter).cloned(),
-            None => owner.get("result").cloned(),
+        let find = |owner: &'j Json| match action.parameters.get::<usize>(position) {
+            Some(parameter) => owner["args"].get(parameter),
+            None => owner.get("result"),
         };
         Ok(match (find(&json["bind"]), find(&json["computed"]), find(json)) {
-            (Some(Json::String(name)), ..) => Argument::Bind(name),
-            (_, Some(Json::String(text)), _) => Argument::Expression(text),
-            (_, _, Some(value)) => Argument::Value(Value::from_json(&value, ty)?),
+            (Some(name), ..) => Argument::Bind(read_text(name)?),
+            (_, Some(text), _) => Argument::Expression(read_text(text)?),
+            (_, _, Some(value)) => Argument::Value(Value::from_json(value, ty)?),
             _ => Argument::Value(Value::Nothing),
         })
     };
     let values = action.types.iter().enumerate().map(argument).collect::<Result<_, _>>()?;
-    Ok(Step { action: ActionId(id), values, guard: json["where"].as_str().map(str::to_owned) })
+    let guard = json.get("where").map(read_text).transpose()?;
+    Ok(Step { action: ActionId(id), values, guard })
+}
+
+fn read_text(json: &Json) -> Result<String, JsonError> {
+    json.as_str().map(str::to_owned).ok_or_else(|| JsonError::expected("a string", json))
+}
+
+/// What is left out may be anything, so a field that went unread would weaken the test.
+fn check_step(json: &Json, action: &Action) -> Result<(), JsonError> {
+    check_fields(json, &["action", "args", "result", "bind", "computed", "where"], "field")?;
+    for owner in [&json["bind"], &json["computed"]] {
+        check_fields(owner, &["args", "result"], "field")?;
+    }
+    for owner in [json, &json["bind"], &json["computed"]] {
+        check_fields(&owner["args"], &action.parameters, "parameter")?;
+        if action.result().is_none() && !owner["result"].is_null() {
+            return Err(JsonError::new(format!("`{}` has no result", action.name)));
+        }
+    }
+    Ok(())
+}
+
+fn check_fields(json: &Json, known: &[impl AsRef<str>], noun: &str) -> Result<(), JsonError> {
+    let is_unknown = |name: &&String| known.iter().all(|known| known.as_ref() != *name);
+    match json {
+        Json::Null => Ok(()),
+        Json::Object(fields) => fields.keys().find(is_unknown).map_or(Ok(()), |name| {
+            Err(JsonError::new(format!("this step has no {noun} {name:?}")))
+        }),
+        _ => Err(JsonError::expected("an object", json)),
+    }
 }

@@ -110,6 +110,9 @@ impl Text<'_> {
             self.separate(index, ";", depth);
             match item {
                 Item::Step(step) => self.text += &step_text(step, &self.actions[step.action.0]),
+                // After a hidden step the system need not take the input on the branch beside it.
+                Item::Astray if index == 0 => self.text += "tau; [false]",
+                Item::Astray => self.text += "[false]",
                 Item::Choice(branches) => self.choice(branches, depth),
                 Item::Idle(outputs) => {
                     let texts =

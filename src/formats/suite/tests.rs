@@ -19,7 +19,7 @@ fn written(format: Format) -> String {
         .map(|json| Label::from_json(&json.parse().unwrap(), &actions).unwrap())
         .collect();
     let mut out = Vec::new();
-    let size = write(format, &actions, [test.clone(), test], &mut out).unwrap();
+    let size = write(format, "t", &actions, [test.clone(), test], &mut out).unwrap();
     assert_eq!(size, Size { tests: 2, steps: 6 });
     String::from_utf8(out).unwrap()
 }
@@ -38,4 +38,17 @@ fn json_steps_are_labels() {
     let test = &suite["tests"][1];
     assert_eq!(test["steps"][1].to_string(), r#"{"action":"t1","args":{"in":"on"},"result":[]}"#);
     assert_eq!((test["steps"].as_array().unwrap().len(), &test["quiet"]), (3, &true.into()));
+}
+
+#[test]
+fn an_error_among_the_tests_leaves_the_file_as_it_was() {
+    let actions = load::text("a.snt", "input go;", &Default::default()).unwrap().model.actions;
+    let go = Label::from_json(&serde_json::json!({ "action": "go" }), &actions).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("suite.json");
+    save(&path, &actions, [Test::from_iter([go.clone(), go.clone()])]).unwrap();
+    let old = std::fs::read_to_string(&path).unwrap();
+    let tests = [Ok(Test::from_iter([go])), Err(Box::<dyn std::error::Error>::from("late"))];
+    assert_eq!(try_save(&path, &actions, tests.into_iter()).unwrap_err().to_string(), "late");
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), old);
 }

@@ -149,7 +149,7 @@ impl<'a> Prover<'a> {
         }
         for side in &open {
             self.identify(side)?;
-            self.separate(side, earlier);
+            self.separate(side, earlier)?;
             self.evidence.add(side.from, &side.word);
         }
         Ok(())
@@ -161,33 +161,34 @@ impl<'a> Prover<'a> {
         self.allowed += self.allowance;
         let (state, states) = (self.probe(place).state, self.states.clone());
         if self.work.get() + states.len() <= self.allowed {
-            self.separate(place, &states);
+            self.separate(place, &states)?;
         } else if let Some(words) = &self.identifiers[state] {
             words.iter().for_each(|word| self.evidence.add(place.from, &place.then(word).word));
         } else {
-            self.identifiers[state] = Some(self.identifier(place, &states));
+            self.identifiers[state] = Some(self.identifier(place, &states)?);
         }
         Ok(())
     }
 
     /// Sets a class apart from the others that stand for another state, adding as little as it can.
-    fn separate(&mut self, place: &Place, others: &[Place]) {
+    fn separate(&mut self, place: &Place, others: &[Place]) -> Result<(), Doubt> {
         let rivals = self.rivals(place, others);
         let witnesses = self.witnesses(place, &rivals);
         let left = rivals.iter().enumerate().filter(|&(index, _)| !witnesses.is_apart(index));
         let left: Vec<&Place> = left.map(|(_, &rival)| rival).collect();
-        self.add_words(place, left.clone());
+        self.add_words(place, left.clone())?;
         let witnesses = self.witnesses(place, &left);
         for (rival, best) in left.iter().zip(&witnesses.best) {
             let (word, _) = best.expect("a known word separates each rival");
             self.evidence.add(rival.from, &rival.then(&witnesses.word(word)).word);
         }
+        Ok(())
     }
 
     /// The same with words that owe nothing to the class's past, so that others can use them too.
-    fn identifier(&mut self, place: &Place, others: &[Place]) -> Vec<Word> {
+    fn identifier(&mut self, place: &Place, others: &[Place]) -> Result<Vec<Word>, Doubt> {
         let (state, rivals) = (self.probe(place).state, self.rivals(place, others));
-        let words = self.add_words(place, rivals.clone());
+        let words = self.add_words(place, rivals.clone())?;
         for rival in rivals {
             let probe = self.probe(rival);
             let prefixes = words.iter().filter_map(|word| {
@@ -198,7 +199,7 @@ impl<'a> Prover<'a> {
                 self.evidence.add(rival.from, &rival.then(word).word);
             }
         }
-        words
+        Ok(words)
     }
 
     fn rivals<'p>(&self, place: &Place, others: &'p [Place]) -> Vec<&'p Place> {
@@ -207,9 +208,10 @@ impl<'a> Prover<'a> {
     }
 
     /// Tries words after a class until each rival would answer one of them differently.
-    fn add_words(&mut self, place: &Place, mut rivals: Vec<&Place>) -> Vec<Word> {
+    fn add_words(&mut self, place: &Place, mut rivals: Vec<&Place>) -> Result<Vec<Word>, Doubt> {
         let (state, mut words) = (self.probe(place).state, Vec::new());
         while !rivals.is_empty() {
+            self.clock.remaining()?;
             let word = self.best_word(place, &self.probes(&rivals));
             self.evidence.add(place.from, &place.then(&word).word);
             rivals.retain(|rival| {
@@ -217,7 +219,7 @@ impl<'a> Prover<'a> {
             });
             words.push(word);
         }
-        words
+        Ok(words)
     }
 
     fn best_word(&mut self, place: &Place, rivals: &[Probe]) -> Word {

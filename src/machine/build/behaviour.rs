@@ -3,17 +3,17 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{Builder, Built, not_constant};
+use super::{Builder, Built};
 use crate::logic::Value;
 use crate::machine::eval::{Eval, Scope};
 use crate::machine::layout::Storage;
 use crate::machine::operators::*;
-use crate::machine::{ActionSet, Comparison, Lead, Machine, Outline, Slot};
+use crate::machine::{ActionSet, Comparison, Control, Lead, Machine, Outline, Piece, Slot};
 use crate::model::{
     ActionId, ActionPattern, Behaviour, BehaviourKind, Expr, ExprKind, MachineId, Name, Operator,
     Pattern, Rewrite, Substitution, Type,
 };
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Span, code};
 
 impl Builder<'_> {
     /// Builds part of the text of the machine `owner`.
@@ -24,7 +24,10 @@ impl Builder<'_> {
         scope: &Arc<Scope>,
     ) -> Built {
         self.note_looks(behaviour);
-        self.nested(behaviour.span, |builder| builder.operator(behaviour, owner, scope))
+        let span = behaviour.span;
+        let machine = self.nested(span, |builder| builder.operator(behaviour, owner, scope))?;
+        self.layout.pieces.push(Piece { slots: machine.outline().slots.clone(), owner, span });
+        Ok(machine)
     }
 
     fn note_looks(&mut self, behaviour: &Behaviour) {
@@ -104,10 +107,8 @@ impl Builder<'_> {
                 self.substitution(substitution, owner, scope)?
             }
             BehaviourKind::Quiescent(body) => {
-                let looks = self.census.looks.len();
                 let body = self.behaviour(body, owner, scope)?;
-                let reads_binders = scope.private.iter().any(|storage| !storage.slots().is_empty());
-                self.quiescent(body, !reads_binders && looks == self.census.looks.len())
+                self.quiescent(body)
             }
             BehaviourKind::Refine(spec, implementation) => {
                 let sides = [spec, implementation];
@@ -129,6 +130,7 @@ impl Builder<'_> {
 
     fn action(&mut self, labels: Labels, scope: &Arc<Scope>) -> Box<dyn Machine> {
         let taken = self.layout.control(2);
+        self.layout.controls.push(Control::Step(taken));
         let outline = match &labels {
             Labels::Matching(pattern) => {
                 self.naming(taken, ActionSet::from_iter([pattern.action]), Lead::Pattern)
@@ -173,14 +175,16 @@ impl Builder<'_> {
     ) -> Result<Vec<Arc<Scope>>, Diagnostic> {
         if !scope.is_constant(elements) {
             return Err(Diagnostic {
-                code: "E0805",
+                code: code::INDEXED,
                 message: "an indexed operator needs constant elements".to_owned(),
                 span: elements.span,
                 hint: "pass the machine a constant argument, or use a scenario's `for` loop"
                     .to_owned(),
             });
         }
-        let values = scope.evaluate(elements).map_err(|stop| not_constant(&stop, elements.span))?;
+        let values = scope
+            .evaluate(elements)
+            .map_err(|stop| stop.in_constant(code::NO_VALUE, elements.span))?;
         let mut blank = (**scope).clone();
         pattern.each_binder(&mut |name| {
             if let Name::Private(index) = name {
@@ -217,6 +221,12 @@ impl Builder<'_> {
             outline.actions.insert(ActionId::TAU);
         }
         outline.may_fail |= schedule.has_code();
+        self.layout.controls.push(Control::Turns {
+            slots: outline.slots.clone(),
+            operands: operands.iter().map(|operand| operand.outline().slots.clone()).collect(),
+            running,
+            progress: schedule.progress(),
+        });
         Box::new(Phased { outline, schedule: Box::new(schedule), operands, running })
     }
 
@@ -359,6 +369,7 @@ impl Builder<'_> {
         let (caller, callee) =
             (self.behaviour(caller, owner, scope)?, self.behaviour(callee, owner, scope)?);
         let outline = Outline::around(pending..self.layout.end(), [&*caller, &*callee]);
+        self.layout.controls.push(Control::Call(outline.slots.clone()));
         let (scope, call, entry, exits) =
             (scope.clone(), call.clone(), entry.clone(), exits.clone());
         Ok(Box::new(Substitute { outline, scope, caller, callee, call, entry, exits, pending }))

@@ -4,7 +4,7 @@ use super::{Builder, Built};
 use crate::logic::Value;
 use crate::machine::game::{Game, Player, STATUS};
 use crate::machine::sets::{Pair, Quiescent, Side, Space, Tracked};
-use crate::machine::{ActionSet, Comparison, Lead, Machine, Outline, Slot, Want};
+use crate::machine::{ActionSet, Comparison, Content, Control, Lead, Machine, Outline, Slot, Want};
 use crate::model::{ActionId, Direction, MachineId};
 use crate::syntax::{Diagnostic, Span};
 
@@ -12,12 +12,7 @@ use crate::syntax::{Diagnostic, Span};
 type BuildSide<'b, 'm> = &'b mut dyn FnMut(&mut Builder<'m>, usize) -> Built;
 
 impl<'m> Builder<'m> {
-    /// A machine `is_closed` if it reads only its own and the shared variables.
-    pub(super) fn quiescent(
-        &mut self,
-        machine: Box<dyn Machine>,
-        is_closed: bool,
-    ) -> Box<dyn Machine> {
+    pub(super) fn quiescent(&mut self, machine: Box<dyn Machine>) -> Box<dyn Machine> {
         self.named.insert(ActionId::QUIET);
         let mut outline = machine.outline().clone();
         let output =
@@ -26,12 +21,7 @@ impl<'m> Builder<'m> {
         outline.signature.insert(ActionId::QUIET);
         outline.actions.insert(ActionId::QUIET);
         let slots = [outline.slots.clone(), self.world.shared_slots.clone()];
-        Box::new(Quiescent {
-            outline,
-            space: Space { machine, slots, internal },
-            output,
-            memo: is_closed.then(Default::default),
-        })
+        Box::new(Quiescent { outline, space: Space { machine, slots, internal }, output })
     }
 
     /// Compares a spec and an implementation, which have these names and places.
@@ -136,13 +126,16 @@ impl<'m> Builder<'m> {
         let machine = self.in_named_world(&name, members, |builder| {
             let machine = build(builder)?;
             Ok(if comparison == Comparison::Conformance {
-                builder.quiescent(machine, true)
+                builder.quiescent(machine)
             } else {
                 machine
             })
         })?;
         let (slots, internal) =
             (machine.outline().slots.clone(), machine.outline().actions.and(&self.internal()));
+        self.layout.slots[members].content = Content::States(slots.clone());
+        let set = Control::Set { name: name.clone(), members, slots: slots.clone() };
+        self.layout.controls.push(set);
         Ok(Side {
             name,
             span,

@@ -3,18 +3,21 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Builder, Built, RuleSite};
+use crate::logic::Value;
 use crate::machine::eval::{Inside, Scope};
 use crate::machine::graph::GraphMachine;
-use crate::machine::layout::{Shown, Storage};
+use crate::machine::layout::{Shown, StateNames, Storage};
 use crate::machine::liveness::Liveness;
+use crate::machine::native::NativeMachine;
 use crate::machine::operators::{Body, Group, Prelude, Program, TailCall};
 use crate::machine::rules::RuleMachine;
 use crate::machine::script::Script;
-use crate::machine::{ActionSet, Label, Lead, Machine, Outline};
+use crate::machine::{ActionSet, Control, Label, Lead, Machine, Outline, Progress};
 use crate::model::{
-    ActionId, BehaviourKind, Direction, Expr, Graph, MachineBody, MachineId, Rules, Scenario, Type,
+    ActionId, BehaviourKind, Direction, Expr, Graph, MachineBody, MachineId, Native, Rules,
+    Scenario, Type,
 };
-use crate::syntax::Span;
+use crate::syntax::{Diagnostic, Span, code};
 
 impl Builder<'_> {
     pub(super) fn instance(
@@ -59,11 +62,15 @@ impl Builder<'_> {
                     }
                 };
         }
+        if let Some((_, uses)) = self.watched.as_mut().filter(|(watched, _)| *watched == id) {
+            uses.push(scope.private[..arguments.len()].to_vec());
+        }
         let body = match &definition.body {
             MachineBody::Rules(rules) => self.rule_machine(id, rules, scope),
             MachineBody::Scenario(scenario) => self.scenario(id, scenario, scope),
             MachineBody::Behaviour(behaviour) => self.behaviour(behaviour, id, &Arc::new(scope)),
             MachineBody::Graph(graph) => self.graph(id, graph),
+            MachineBody::Native(native) => self.native(id, native),
         }?;
         if computed.is_empty() {
             return Ok(body);
@@ -132,6 +139,7 @@ impl Builder<'_> {
         let (variables, parameters, span) =
             (definition.variables.clone(), definition.parameters, definition.span);
         Ok(Box::new(RuleMachine {
+            stretches: crate::machine::rules::stretches(&rules, &variables),
             liveness: Liveness::new(&scope.private, &self.layout),
             outline,
             id,
@@ -145,15 +153,36 @@ impl Builder<'_> {
         }))
     }
 
-    fn graph(&mut self, id: MachineId, graph: &Graph) -> Built {
-        let state = self.layout.control(graph.states.len() as u64);
+    fn show_state(&mut self, id: MachineId, state: usize, names: StateNames) {
         self.layout.shown.push(Shown {
             name: format!("{}.state", self.model.machines[id.0].name),
             ty: Type::Int,
             storage: Storage::Slot(state),
             alive: None,
-            state_names: Some(graph.states.clone().into()),
+            state_names: Some(names),
         });
+    }
+
+    fn native(&mut self, id: MachineId, native: &Arc<dyn Native>) -> Built {
+        let (actions, span) = (self.library.actions.clone(), self.model.machines[id.0].span);
+        let find = |name: &&str| {
+            actions.iter().position(|action| action.name == *name).map(ActionId).ok_or_else(|| {
+                let message = format!("`ACTIONS` has `{name}`, which the model does not declare");
+                let hint = "declare it with `input`, `output` or `internal`";
+                Diagnostic::new(code::UNKNOWN_NAME, span, message, hint)
+            })
+        };
+        let own = native.actions().iter().map(find).collect::<Result<_, _>>()?;
+        let (state, native) = (self.layout.slot(None, false, Value::Nothing), native.clone());
+        self.show_state(id, state, StateNames::Native(native.clone()));
+        let outline = Outline { may_fail: true, ..self.naming(state, own, Lead::Graph) };
+        let edges = Default::default();
+        Ok(Box::new(NativeMachine { outline, native, actions, span, state, edges }))
+    }
+
+    fn graph(&mut self, id: MachineId, graph: &Graph) -> Built {
+        let state = self.layout.control(graph.states.len() as u64);
+        self.show_state(id, state, StateNames::Imported(graph.states.clone().into()));
         let outline = self.naming(
             state,
             graph.edges.iter().flatten().map(|edge| edge.action).collect(),
@@ -256,6 +285,12 @@ impl Builder<'_> {
         if outline.may_fail || outline.has_bounds {
             outline.actions.insert(ActionId::TAU);
         }
+        self.layout.controls.push(Control::Turns {
+            slots: outline.slots.clone(),
+            operands: bodies.iter().map(|body| body.machine.outline().slots.clone()).collect(),
+            running,
+            progress: Progress::Nowhere,
+        });
         cell.get_or_init(|| Group { slots: outline.slots.clone(), running, bodies });
         let (scope, group, arguments) = (caller.clone(), Arc::downgrade(&cell), arguments.to_vec());
         Ok(Box::new(TailCall {

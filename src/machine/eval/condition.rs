@@ -1,6 +1,9 @@
 //! Conditions and patterns. A `bool` is never symbolic: a test forks, and a demand assumes.
 
 use super::Eval;
+use super::comprehension::Body;
+use super::footprint::{Code, Purpose};
+use super::loops::Carried;
 use crate::logic::{Predicate, Relation, Truth, Value};
 use crate::machine::{Flow, Stop};
 use crate::model::{BinaryOp, Domain, Expr, ExprKind, Fold, Pattern, UnaryOp};
@@ -65,9 +68,9 @@ impl Eval<'_> {
             | (ExprKind::Comprehension(Fold::Any, element, clauses), false)
                 if !self.scope.can_fault(expr) =>
             {
-                return self
-                    .each(clauses, &mut |eval| eval.expect(element, wanted).map(|()| true))
-                    .map(drop);
+                let code = Code::Clauses(clauses, element, Purpose::Demand);
+                let demand: Body = &|eval, _| eval.expect(element, wanted).map(|()| true);
+                return self.each(code, &mut Carried::new(), demand).map(drop);
             }
             (ExprKind::Comprehension(Fold::Any, element, clauses), true) => match self.test(expr) {
                 Err(Stop::Unsized(_)) if self.can_wait(expr) => {
@@ -86,7 +89,7 @@ impl Eval<'_> {
             (ExprKind::Call(function, arguments), _)
                 if let Some(result) = self.scope.library.functions[function.0].formula() =>
             {
-                return self.with_arguments(arguments, |eval| eval.expect(result, wanted));
+                return self.with_arguments(arguments, true, |eval| eval.expect(result, wanted));
             }
             _ => self.test(expr)?,
         };

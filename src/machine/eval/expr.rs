@@ -1,7 +1,11 @@
 //! Expressions.
 
-use super::{End, Eval};
+use std::mem::replace;
+
+use super::place::Found;
+use super::{Aliases, End, Eval};
 use crate::logic::{Kind, Linear, Names, Num, Op, Relation, Value};
+use crate::machine::layout::Storage;
 use crate::machine::{Flow, Stop, with_stack};
 use crate::model::{BinaryOp, ConstantId, Expr, ExprKind, FunctionId, Name, Type, UnaryOp};
 use crate::syntax::Span;
@@ -10,8 +14,10 @@ use crate::syntax::Span;
 const MOST_BITS: u64 = 1 << 16;
 const MOST_ELEMENTS: usize = 1 << 22;
 const MOST_NODES: usize = 10_000;
+/// From this many bytes or elements, copying a value takes longer than a look at the clock.
+const LARGE: usize = 4096;
 
-impl Eval<'_> {
+impl<'a> Eval<'a> {
     /// The value, with its top decided.
     #[inline]
     pub fn value(&mut self, expr: &Expr) -> Flow<Value> {
@@ -32,8 +38,11 @@ impl Eval<'_> {
             ExprKind::Bool(b) => Ok(Value::Bool(*b)),
             ExprKind::Integer(n) => Ok(Value::int(*n)),
             ExprKind::Constant(id) => self.constant(*id),
-            ExprKind::Variable(Name::Local(index)) => {
-                Ok(self.cx.peek(&self.cx.locals[self.frame + index]).clone())
+            ExprKind::Variable(Name::Local(index))
+                if let value = self.cx.peek(&self.cx.locals[self.frame + index])
+                    && !matches!(value, Value::Nothing) =>
+            {
+                Ok(value.clone())
             }
             ExprKind::Variable(_) | ExprKind::Field(..) | ExprKind::Index(..) => self.read(expr),
             ExprKind::Record(variant, fields) if fields.is_empty() => Ok(Value::Tag(*variant)),
@@ -74,7 +83,7 @@ impl Eval<'_> {
                 let arm = self.arm(subject, arms)?;
                 self.lazy(arm)?
             }
-            ExprKind::Call(function, arguments) => self.call(*function, arguments)?,
+            ExprKind::Call(function, arguments) => self.call(*function, arguments, true)?,
             ExprKind::Comprehension(fold, element, clauses) => {
                 self.fold(*fold, element, clauses, expr)?
             }
@@ -91,13 +100,19 @@ impl Eval<'_> {
         if let Some(value) = known.get() {
             return Ok(value.clone());
         }
-        let value = self.in_frame(self.cx.locals.len(), |eval| eval.value(expr))?;
+        let value = self.in_frame(self.cx.locals.len(), Vec::new(), |eval| eval.value(expr))?;
         Ok(known.get_or_init(|| value).clone())
     }
 
-    pub(super) fn call(&mut self, function: FunctionId, arguments: &[Expr]) -> Flow<Value> {
-        let body = &self.scope.library.functions[function.0].body;
-        Ok(match self.with_arguments(arguments, |eval| eval.block(body))? {
+    /// Calls a function, which is pure, or a procedure.
+    pub(super) fn call(
+        &mut self,
+        id: FunctionId,
+        arguments: &[Expr],
+        is_pure: bool,
+    ) -> Flow<Value> {
+        let body = &self.scope.library.functions[id.0].body;
+        Ok(match self.with_arguments(arguments, is_pure, |eval| eval.block(body))? {
             End::Return(value) => value,
             End::Next | End::Do(_) => Value::Nothing,
         })
@@ -107,20 +122,34 @@ impl Eval<'_> {
     pub(super) fn with_arguments<T>(
         &mut self,
         arguments: &[Expr],
+        is_pure: bool,
         run: impl FnOnce(&mut Self) -> Flow<T>,
     ) -> Flow<T> {
-        let values = arguments.iter().map(|argument| self.lazy(argument));
-        let values = values.collect::<Flow<smallvec::SmallVec<[Value; 3]>>>()?;
+        let (mut values, mut aliases) = (smallvec::SmallVec::<[Value; 3]>::new(), Vec::new());
+        for (index, argument) in arguments.iter().enumerate() {
+            values.push(match self.locate(argument)? {
+                Found::Stored(storage, before) if is_pure && storage.is_spread() => {
+                    aliases.push((index, storage, before));
+                    Value::Nothing
+                }
+                found => self.fetch(found),
+            });
+        }
         let frame = self.cx.locals.len();
         self.cx.locals.extend(values);
-        self.in_frame(frame, run)
+        self.in_frame(frame, aliases, run)
     }
 
-    fn in_frame<T>(&mut self, frame: usize, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+    fn in_frame<T>(
+        &mut self,
+        frame: usize,
+        aliases: Aliases<'a>,
+        run: impl FnOnce(&mut Self) -> Flow<T>,
+    ) -> Flow<T> {
         self.cx.enter_call()?;
-        let caller = std::mem::replace(&mut self.frame, frame);
+        let caller = (replace(&mut self.frame, frame), replace(&mut self.aliases, aliases));
         let result = with_stack(|| run(self));
-        self.frame = caller;
+        (self.frame, self.aliases) = caller;
         self.cx.calls -= 1;
         self.cx.locals.truncate(frame);
         result
@@ -140,7 +169,12 @@ impl Eval<'_> {
         {
             return Ok(Value::int(*len as i64));
         }
-        let value = self.value(operand)?;
+        let value = match self.locate(operand)? {
+            found @ Found::Stored(Storage::Keyed { .. }, _) if op == UnaryOp::Len => {
+                return self.size(found, expr);
+            }
+            found => self.fetch_forced(found)?,
+        };
         let children = value.children();
         let column = |i: usize| children.iter().map(|entry| entry.children()[i].clone()).collect();
         match op {
@@ -192,19 +226,9 @@ impl Eval<'_> {
         self.within_limits(value)
     }
 
-    fn within_limits(&mut self, value: Value) -> Flow<Value> {
+    pub(super) fn within_limits(&mut self, value: Value) -> Flow<Value> {
         let excess = match &value {
             Value::Num(n) if n.bits() > MOST_BITS => format!("a number grew past {MOST_BITS} bits"),
-            // Arithmetic on large numbers is slow enough for the clock to run out between rounds.
-            Value::Num(Num::Big(_)) => {
-                return self
-                    .cx
-                    .solver
-                    .clock
-                    .remaining()
-                    .map(|_| value)
-                    .map_err(|doubt| self.cx.doubt(doubt));
-            }
             Value::Str(s) if s.len() > MOST_ELEMENTS => {
                 format!("a string grew past {MOST_ELEMENTS} bytes")
             }
@@ -214,6 +238,11 @@ impl Eval<'_> {
             _ if value.children().len() > MOST_ELEMENTS => {
                 format!("a collection grew past {MOST_ELEMENTS} elements")
             }
+            // Work on large values is slow enough for time or memory to run out between rounds.
+            _ if is_large(&value) => {
+                let left = self.cx.solver.clock.remaining();
+                return left.map(|_| value).map_err(|doubt| self.cx.doubt(doubt));
+            }
             _ => return Ok(value),
         };
         Err(self.cx.give_up(excess))
@@ -222,6 +251,14 @@ impl Eval<'_> {
     /// The greater or the lesser of two values.
     pub(super) fn extreme(&mut self, a: Value, b: Value, greater: bool) -> Flow<Value> {
         Ok(if self.relates(&a, Relation::Less, &b, false)? == greater { b } else { a })
+    }
+}
+
+fn is_large(value: &Value) -> bool {
+    match value {
+        Value::Num(n) => matches!(n, Num::Big(_)),
+        Value::Str(s) => s.len() > LARGE,
+        _ => value.children().len() > LARGE,
     }
 }
 

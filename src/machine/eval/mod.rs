@@ -5,20 +5,27 @@ mod comprehension;
 mod condition;
 mod expr;
 mod faults;
+mod footprint;
+mod loops;
+mod obstacle;
 mod place;
 mod scope;
 mod stmt;
 
+use std::ops::ControlFlow;
+
 use num_bigint::BigInt;
 use smallvec::SmallVec;
 
+pub use obstacle::{Obstacle, Reading};
 pub use scope::{Inside, Library, Scope, World};
 pub use stmt::End;
 
-use super::{Cx, Flow, Stop};
+use super::layout::Storage;
+use super::{Cx, Flow, Label, Stop};
 use crate::logic::Value;
 use crate::model::{ActionPattern, Expr, Model};
-use crate::syntax::Span;
+use crate::syntax::{Diagnostic, Span, code};
 
 /// Evaluates code of one machine instance along one path.
 pub struct Eval<'a> {
@@ -28,12 +35,17 @@ pub struct Eval<'a> {
     frame: usize,
     /// The binders that have no slot.
     transient: SmallVec<[(usize, Value); 1]>,
+    aliases: Aliases<'a>,
 }
+
+/// The current frame's locals that stand for slots, which are read only as they are needed, and
+/// whether they are read as they were before the step.
+type Aliases<'a> = Vec<(usize, &'a Storage, bool)>;
 
 impl<'a> Eval<'a> {
     pub fn new(cx: &'a mut Cx, scope: &'a Scope, site: Span) -> Eval<'a> {
         cx.site = Some(site);
-        Eval { frame: cx.locals.len(), cx, scope, transient: SmallVec::new() }
+        Eval { frame: cx.locals.len(), cx, scope, transient: SmallVec::new(), aliases: Vec::new() }
     }
 
     /// Runs a search for paths from this point of the evaluation.
@@ -42,12 +54,13 @@ impl<'a> Eval<'a> {
         search: impl FnOnce(&mut Cx, &mut dyn FnMut(&mut Cx) -> Flow<T>) -> R,
         mut run: impl FnMut(&mut Eval) -> Flow<T>,
     ) -> R {
-        let (scope, frame, transient) = (self.scope, self.frame, &self.transient);
+        let Eval { scope, frame, ref transient, ref aliases, .. } = *self;
         search(self.cx, &mut |cx| {
             // The paths bind locals in a copy of the frame, which goes when they end.
             let copy = cx.locals.len();
             cx.locals.extend_from_within(frame..);
-            run(&mut Eval { cx, scope, frame: copy, transient: transient.clone() })
+            let (transient, aliases) = (transient.clone(), aliases.clone());
+            run(&mut Eval { cx, scope, frame: copy, transient, aliases })
         })
     }
 
@@ -79,6 +92,9 @@ impl<'a> Eval<'a> {
         values: &[Value],
         must: bool,
     ) -> Flow<bool> {
+        if must && self.cx.obstacles.is_some() {
+            self.note_mismatch(pattern, values)?;
+        }
         for (part, value) in pattern.values.iter().zip(values) {
             if !self.matches(part, value, must)? {
                 return Ok(false);
@@ -92,17 +108,43 @@ impl<'a> Eval<'a> {
         if !self.scope.world.all_running(condition, self.cx) {
             return Ok(false);
         }
-        if must { self.expect(condition, true).map(|()| true) } else { self.test(condition) }
+        if must { self.demand(condition).map(|()| true) } else { self.test(condition) }
     }
 }
 
 /// The value of a constant integer expression, for the type checker.
-pub fn evaluate_integer(model: &Model, expr: &Expr) -> Result<BigInt, String> {
+pub fn evaluate_integer(model: &Model, expr: &Expr) -> Result<BigInt, Diagnostic> {
+    let value = Scope::of(Library::of(model)).evaluate(expr).and_then(|value| match value {
+        Value::Num(n) => Ok(n.rational().to_integer()),
+        _ => Err(Stop::Blocked),
+    });
+    value.map_err(|stop| stop.in_constant(code::BAD_CONSTANT, expr.span))
+}
+
+/// The label that a pattern without variables spells, with `Nothing` for what it leaves open.
+pub fn evaluate_label(model: &Model, pattern: &ActionPattern) -> Flow<Label> {
     let scope = Scope::of(Library::of(model));
-    match scope.evaluate(expr) {
-        Ok(Value::Num(n)) => Ok(n.rational().to_integer()),
-        Ok(_) => Err("it is not a constant".to_owned()),
-        Err(stop) => Err(stop.to_string()),
+    let run = |cx: &mut Cx| {
+        let label = cx.free_label(pattern.action)?;
+        let mut eval = Eval::new(cx, &scope, pattern.span);
+        Stop::unless(eval.matches_label(pattern, &label.values, true)?)?;
+        Ok(cx.known_label(&label))
+    };
+    let first = scope.scratch(0).each_path(&[], run, |_, end| ControlFlow::Break(end));
+    first.unwrap_or(Err(Stop::Blocked))
+}
+
+impl Stop {
+    /// Why a constant has no value. `code` is for a fault; a budget that runs out proves nothing.
+    pub(super) fn in_constant(&self, code: &'static str, span: Span) -> Diagnostic {
+        if let Stop::Doubt(_) = self {
+            let message = format!("this constant could not be computed: {self}");
+            let hint = "look for a loop or recursion that does not end, or make it smaller";
+            return Diagnostic::new(code::BUDGET, span, message, hint);
+        }
+        let span = if let Stop::Fault(fault) = self { fault.span } else { span };
+        let hint = "a constant is computed once, before anything runs, and must not fault";
+        Diagnostic::new(code, span, format!("this constant has no value: {self}"), hint)
     }
 }
 

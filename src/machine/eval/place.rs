@@ -33,7 +33,10 @@ impl<'a> Eval<'a> {
     fn storage(&self, name: Name) -> Found<'a> {
         let scope = self.scope;
         match name {
-            Name::Local(index) => Found::Value(self.local(index)),
+            Name::Local(index) => match self.aliases.iter().find(|alias| alias.0 == index) {
+                Some(&(_, storage, before)) => Found::Stored(storage, before),
+                None => Found::Value(self.local(index)),
+            },
             Name::Private(index) => match &scope.private[index] {
                 Storage::Transient => {
                     let binding = self.transient.iter().rfind(|(bound, _)| *bound == index);
@@ -50,12 +53,12 @@ impl<'a> Eval<'a> {
     }
 
     #[inline]
-    fn slot(&mut self, slot: Slot, before: bool) -> Value {
+    pub(super) fn slot(&mut self, slot: Slot, before: bool) -> Value {
         if before { self.cx.before(slot) } else { self.cx.get(slot) }
     }
 
     #[inline]
-    fn fetch(&mut self, found: Found) -> Value {
+    pub(super) fn fetch(&mut self, found: Found) -> Value {
         match found {
             Found::Value(value) => value,
             Found::Stored(Storage::Slot(slot), before) => self.slot(*slot, before),
@@ -63,7 +66,7 @@ impl<'a> Eval<'a> {
         }
     }
 
-    fn fetch_forced(&mut self, found: Found) -> Flow<Value> {
+    pub(super) fn fetch_forced(&mut self, found: Found) -> Flow<Value> {
         let value = self.fetch(found);
         self.cx.force(value)
     }
@@ -226,7 +229,7 @@ impl<'a> Eval<'a> {
                     _ => {}
                 },
             }
-            within_capacity(elements, place)
+            eval.within_limits(within_capacity(elements, place)?)
         })
     }
 

@@ -7,14 +7,18 @@ use std::time::Duration;
 use hashbrown::HashMap;
 
 use super::Eval;
-use crate::logic::{Clock, Solver, Value};
+use crate::logic::{Clock, Memory, Solver, Value};
 use crate::machine::layout::Storage;
 use crate::machine::{Cx, Flow, Slot, Stop};
-use crate::model::{Action, Expr, Function, MachineId, Model, Name};
+use crate::model::{Action, Expr, Function, Handles, MachineId, Model, Name};
+
+/// Constants are computed before any search has a clock.
+const CONSTANT_TIME: Duration = Duration::from_secs(10);
 
 /// The code that all machines share.
 pub struct Library {
     pub actions: Arc<[Action]>,
+    pub handles: Handles,
     pub functions: Vec<Function>,
     pub constants: Vec<(Expr, OnceLock<Value>)>,
 }
@@ -23,6 +27,7 @@ impl Library {
     pub fn of(model: &Model) -> Library {
         Library {
             actions: model.actions.clone().into(),
+            handles: model.handles.clone(),
             functions: model.functions.clone(),
             constants: model.constants.iter().map(|c| (c.value.clone(), OnceLock::new())).collect(),
         }
@@ -91,6 +96,7 @@ impl Scope {
         Cx::new(
             Solver::new(false, Duration::ZERO, Clock::default()),
             self.library.actions.clone(),
+            self.library.handles.clone(),
             slots,
             0,
         )
@@ -112,8 +118,8 @@ impl Scope {
     /// The value of a constant expression.
     pub fn evaluate(&self, expr: &Expr) -> Flow<Value> {
         let run = |cx: &mut Cx| Eval::new(cx, self, expr.span).value(expr);
-        self.scratch(0)
-            .each_path(&[], run, |_, end| ControlFlow::Break(end))
-            .unwrap_or(Err(Stop::Blocked))
+        let mut cx = self.scratch(0);
+        cx.solver.clock = Clock::start(Some(CONSTANT_TIME), Memory::Automatic, Arc::default());
+        cx.each_path(&[], run, |_, end| ControlFlow::Break(end)).unwrap_or(Err(Stop::Blocked))
     }
 }

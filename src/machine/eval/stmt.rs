@@ -1,9 +1,13 @@
 //! Statements, and resuming a scenario's after one of its `do`s.
 
+use std::cell::Cell;
+
 use super::Eval;
+use super::footprint::Code;
+use super::loops::{Carried, Elements};
 use crate::logic::Value;
 use crate::machine::{Flow, Point, Stop};
-use crate::model::{Block, Expr, Stmt, StmtKind};
+use crate::model::{Block, Stmt, StmtKind};
 
 /// How a block ended.
 pub enum End {
@@ -12,7 +16,7 @@ pub enum End {
     Do(usize),
 }
 
-impl Eval<'_> {
+impl<'a> Eval<'a> {
     pub fn block(&mut self, block: &[Stmt]) -> Flow<End> {
         for stmt in block {
             match self.stmt(stmt)? {
@@ -55,27 +59,31 @@ impl Eval<'_> {
                 return self.branch(stmt, block);
             }
             StmtKind::For(pattern, domain, body) => {
-                let mut end = End::Next;
-                self.each_element(domain, &mut |eval, element| {
+                let elements = self.elements(domain, Some(stmt))?;
+                return self.repeat(stmt, elements, &|eval, element| {
                     if eval.matches(pattern, element, false)? {
-                        end = eval.block(body)?;
+                        eval.block(body).map(Some)
+                    } else {
+                        Ok(Some(End::Next))
                     }
-                    Ok(matches!(end, End::Next))
-                })?;
-                return Ok(end);
+                });
             }
-            StmtKind::While(condition, body) => return self.repeat(condition, body),
-            StmtKind::Call(procedure, arguments) => drop(self.call(*procedure, arguments)?),
+            StmtKind::While(condition, body) => {
+                return self.repeat(stmt, Elements::Endless, &|eval, _| {
+                    eval.test(condition)?.then(|| eval.block(body)).transpose()
+                });
+            }
+            StmtKind::Call(procedure, arguments) => drop(self.call(*procedure, arguments, false)?),
             StmtKind::Return(None) => return Ok(End::Return(Value::Nothing)),
             StmtKind::Return(Some(value)) => return self.lazy(value).map(End::Return),
-            StmtKind::Require(condition) => self.expect(condition, true)?,
+            StmtKind::Require(condition) => self.demand(condition)?,
             StmtKind::Assert(condition, message) if !self.test(condition)? => {
                 let why =
                     message.as_ref().map_or_else(String::new, |message| format!(": {message}"));
                 return Err(Stop::fault(format!("assertion failed{why}"), stmt.span));
             }
             StmtKind::Choose(pattern, domain) => {
-                let element = self.some_element(domain)?;
+                let element = self.some_element(pattern, domain)?;
                 Stop::unless(self.matches(pattern, &element, true)?)?;
             }
             StmtKind::Either(blocks) => {
@@ -99,15 +107,25 @@ impl Eval<'_> {
         self.block(block)
     }
 
-    fn repeat(&mut self, condition: &Expr, body: &[Stmt]) -> Flow<End> {
-        while self.test(condition)? {
-            self.cx.spend()?;
-            match self.block(body)? {
-                End::Next => {}
-                end => return Ok(end),
+    /// Runs a loop's rounds until one ends early, or says that there is none.
+    fn repeat(
+        &mut self,
+        stmt: &Stmt,
+        elements: Elements<'a>,
+        round: &dyn Fn(&mut Eval, &Value) -> Flow<Option<End>>,
+    ) -> Flow<End> {
+        // No loop with a `do` is recorded, so that need not be carried.
+        let (mut result, next_do) = (Carried::new(), Cell::new(None));
+        self.run_loop(Code::Statement(stmt), elements, &mut result, &|eval, element, result| {
+            match round(eval, element)? {
+                Some(End::Next) => return Ok(true),
+                Some(End::Return(value)) => result.push(value),
+                Some(End::Do(index)) => next_do.set(Some(index)),
+                None => {}
             }
-        }
-        Ok(End::Next)
+            Ok(false)
+        })?;
+        Ok(result.pop().map(End::Return).or(next_do.get().map(End::Do)).unwrap_or(End::Next))
     }
 }
 

@@ -180,15 +180,9 @@ impl Walk<'_> {
         if matches!(domain, Domain::Type(ty) if !is_small(ty)) {
             return vec![None];
         }
-        let mut elements = Vec::new();
-        let is_listed = self.probe.run(path, |eval| {
-            eval.each_element(domain, &mut |_, element| {
-                elements.push(Some(element.clone()));
-                Ok(element.is_concrete() && elements.len() <= MOST_ELEMENTS)
-            })
-        });
-        if is_listed == Some(true) {
-            return elements;
+        if let Some(Some(elements)) = self.probe.run(path, |eval| eval.list(domain, MOST_ELEMENTS))
+        {
+            return elements.into_iter().map(Some).collect();
         }
         domain.each_part(&mut |part| drop(self.expr(part, path)));
         vec![None]

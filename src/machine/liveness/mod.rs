@@ -73,13 +73,13 @@ impl Liveness {
         tables.collect()
     }
 
-    /// The open slots that no behaviour looks into.
+    /// The slots that can grow and that no behaviour looks into.
     fn forgettable(&self, machine: &RuleMachine) -> Vec<Slot> {
         let scope = &machine.scope;
         let watched = scope.world.inside(machine.id).map_or(&[][..], |inside| &inside.watched);
         let unwatched = (0..scope.private.len()).filter(|index| !watched.contains(index));
         let slots = unwatched.flat_map(|index| scope.private[index].slots());
-        slots.filter(|slot| self.slots[slot].is_open).collect()
+        slots.filter(|slot| self.slots[slot].can_grow()).collect()
     }
 
     /// The location, and then as many as fit of the closed slots that decide whether a slot is used.

@@ -49,7 +49,11 @@ impl Table {
 
     pub fn dead(&self, cx: &mut Cx) -> &[(Slot, Value)] {
         let row = self.controls.iter().try_fold(0, |row, Control { slot, values }| {
-            Some(row * values.len() + values.binary_search(&cx.get(*slot)).ok()?)
+            let value = cx.get(*slot);
+            // The variants of an enum stand at their own numbers.
+            let guess =
+                value.variant().map(|at| at as usize).filter(|&at| values.get(at) == Some(&value));
+            Some(row * values.len() + guess.or_else(|| values.binary_search(&value).ok())?)
         });
         row.map_or(&[], |row| &self.rows[row])
     }

@@ -315,7 +315,7 @@ impl<'m> Walk<'m> {
     /// The private open slot that is exactly this place.
     fn open_slot(&self, found: &Found) -> Option<Slot> {
         let [Storage::Slot(slot)] = found.storages[..] else { return None };
-        (!found.is_inside && self.machine.liveness.slots.get(&slot)?.is_open).then_some(slot)
+        (!found.is_inside && self.machine.liveness.slots.get(&slot)?.can_grow()).then_some(slot)
     }
 }
 

@@ -6,7 +6,9 @@ use smallvec::SmallVec;
 
 use crate::logic::Value;
 use crate::machine::eval::World;
-use crate::machine::{ActionSet, Cx, Flow, Machine, Outline, Parts, Slot, Step, Stop, Want};
+use crate::machine::{
+    ActionSet, Cx, Flow, Machine, Obstacle, Outline, Parts, Slot, Step, Stop, Want,
+};
 
 pub struct Parallel {
     outline: Outline,
@@ -14,6 +16,8 @@ pub struct Parallel {
     sides: [Box<dyn Machine>; 2],
     /// The actions that the left side takes alone, the right side alone, and both together.
     moves: [ActionSet; 3],
+    /// The actions that neither side may take alone.
+    joint: ActionSet,
 }
 
 impl Parallel {
@@ -28,7 +32,17 @@ impl Parallel {
         let moves = [left.without(joint), right.without(joint), left.and(right).and(joint)];
         outline.actions = ActionSet::default();
         moves.iter().for_each(|actions| outline.actions.extend(actions));
-        Parallel { outline, world, sides, moves }
+        Parallel { outline, world, sides, moves, joint: joint.clone() }
+    }
+
+    #[cold]
+    fn note_refusers(&self, cx: &mut Cx, want: &Want) {
+        let want = want.within(&self.joint);
+        for side in &self.sides {
+            if let Ok(false) = cx.can(|cx| side.step(cx, &want).map(drop)) {
+                cx.note(Obstacle::Operand(side.outline().slots.clone()));
+            }
+        }
     }
 
     fn step_both(&self, cx: &mut Cx, want: &Want, first: usize) -> Flow<Step> {
@@ -49,6 +63,9 @@ impl Machine for Parallel {
     }
 
     fn step(&self, cx: &mut Cx, want: &Want) -> Flow<Step> {
+        if cx.obstacles.is_some() && want.meets(&self.joint) {
+            self.note_refusers(cx, want);
+        }
         let mover = cx.pick_where(3, |mover| want.meets(&self.moves[mover]))?;
         let want = want.within(&self.moves[mover]);
         if let Some(side) = self.sides.get(mover) {
@@ -91,8 +108,7 @@ impl<'a, T> Turn<'a, T> {
     ) -> Flow<Turn<'a, T>> {
         let mark = cx.mark();
         let outcome = run(cx)?;
-        let shared = cx.writes(Some(&mark)).filter(|slot| world.shared_slots.contains(slot));
-        let shared: SmallVec<[Slot; 2]> = shared.collect();
+        let shared = cx.writes_among(&mark, &world.shared_slots);
         Ok(Turn {
             outcome,
             world,

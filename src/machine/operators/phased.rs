@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use crate::logic::Value;
 use crate::machine::rules::{fail_state, unless_faulty};
 use crate::machine::{
-    Cx, Flaw, Flow, Machine, Outline, Parts, Slot, Status, Step, Stop, Want, flaw_of_a_part,
+    Cx, Flaw, Flow, Machine, Outline, Parts, Progress, Slot, Status, Step, Stop, Want,
+    flaw_of_a_part,
 };
 use crate::model::ActionId;
 
@@ -24,6 +25,8 @@ pub enum Aim<'a> {
 pub type Memory = SmallVec<[Value; 1]>;
 
 pub trait Schedule: Send + Sync {
+    fn progress(&self) -> Progress;
+
     /// Whether its start states are those of its first operand.
     fn starts_with_operand(&self) -> bool {
         false

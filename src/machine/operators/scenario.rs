@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::phased::{Aim, Memory, Schedule};
 use crate::logic::Value;
 use crate::machine::eval::{End, Eval, Scope};
-use crate::machine::{Cx, Flow, Slot, Stop};
+use crate::machine::{Cx, Flow, Progress, Slot, Stop};
 use crate::model::Block;
 use crate::syntax::Span;
 
@@ -23,6 +23,10 @@ pub struct Program {
 }
 
 impl Schedule for Program {
+    fn progress(&self) -> Progress {
+        Progress::Latest(self.position, 0)
+    }
+
     fn has_code(&self) -> bool {
         true
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::phased::{Aim, Memory, Schedule};
 use crate::logic::{Kind, Value};
-use crate::machine::{Cx, Flow, Slot, Stop};
+use crate::machine::{Cx, Flow, Progress, Slot, Stop};
 
 fn count(cx: &mut Cx, slot: Slot) -> u32 {
     cx.get(slot).variant().unwrap_or(0)
@@ -21,6 +21,10 @@ pub struct Sequence {
 }
 
 impl Schedule for Sequence {
+    fn progress(&self) -> Progress {
+        Progress::Latest(self.started, 1)
+    }
+
     fn starts_with_operand(&self) -> bool {
         true
     }
@@ -60,6 +64,10 @@ pub struct Choice {
 }
 
 impl Schedule for Choice {
+    fn progress(&self) -> Progress {
+        Progress::Chosen(self.chosen)
+    }
+
     fn next(&self, cx: &mut Cx, aim: Aim, _memory: &mut Memory) -> Flow<Option<usize>> {
         if self.is_over(cx) {
             return Ok(None);
@@ -85,6 +93,10 @@ pub struct Permutation {
 }
 
 impl Schedule for Permutation {
+    fn progress(&self) -> Progress {
+        Progress::Started(self.started)
+    }
+
     fn next(&self, cx: &mut Cx, aim: Aim, _memory: &mut Memory) -> Flow<Option<usize>> {
         let mut started = cx.get(self.started).children().to_vec();
         let is_new = |operand: usize| !started.contains(&Value::Tag(operand as u32));
@@ -113,6 +125,10 @@ pub struct Repetition {
 }
 
 impl Schedule for Repetition {
+    fn progress(&self) -> Progress {
+        Progress::Rounds(self.rounds)
+    }
+
     fn starts_with_operand(&self) -> bool {
         self.least > 0
     }

@@ -75,11 +75,6 @@ impl Cx {
         Ok(taken as usize)
     }
 
-    /// Changes whenever the path decides anything, or learns anything about its constraint.
-    pub fn reliance(&self) -> (usize, u64) {
-        (self.trail.len(), self.solver.tally.questions + self.recalled)
-    }
-
     /// Reserves `count` logical variables, and gives the first one's number.
     pub fn reserve(&mut self, count: u32) -> u32 {
         if let Some(recording) = &mut self.recording {
@@ -141,7 +136,13 @@ impl Cx {
                 self.give_up(format!("one step tested more than {MOST_ATOMS} symbolic conditions"))
             );
         }
-        let is_confirmed = self.checked == self.atoms.len();
+        let (is_confirmed, opposite) = (self.checked == self.atoms.len(), atom.clone().negated());
+        if is_confirmed && let Some(holds) = self.solver.look_up(&self.atoms, atom, &opposite) {
+            return Ok(Decision {
+                taken: if holds { HOLDS | IMPLIED } else { IMPLIED },
+                next: None,
+            });
+        }
         let mut side = |holds: u32, atom: Atom| {
             self.atoms.push(atom);
             let answer = self.ask();
@@ -149,8 +150,7 @@ impl Cx {
             answer.map_or(Some(holds | UNSURE), |possible| possible.then_some(holds))
         };
         let yes = side(HOLDS, atom.clone());
-        let no =
-            if yes.is_none() && is_confirmed { Some(0) } else { side(0, atom.clone().negated()) };
+        let no = if yes.is_none() && is_confirmed { Some(0) } else { side(0, opposite) };
         match (yes, no) {
             (Some(taken), Some(_)) => Ok(Decision { taken, next: no }),
             (Some(only), None) | (None, Some(only)) => {
@@ -221,7 +221,7 @@ impl Cx {
     ) -> ControlFlow<B> {
         let is_recorded = self.depth == 1 && self.recording.is_some();
         if let Some(recording) = self.recording.as_mut().filter(|_| is_recorded) {
-            recording.restart(self.state.len());
+            recording.restart();
         }
         let end = match self.count_path().and_then(|()| run(self)) {
             Err(Stop::Blocked) => Err(Stop::Blocked),
@@ -252,7 +252,7 @@ impl Cx {
     #[inline]
     fn count_path(&mut self) -> Flow {
         self.paths = self.paths.wrapping_add(1);
-        if self.paths.is_multiple_of(256) {
+        if self.paths.is_multiple_of(32) {
             self.solver.clock.remaining().map_err(|doubt| self.doubt(doubt))?;
         }
         Ok(())
@@ -267,7 +267,6 @@ impl Cx {
         loop {
             self.confirm()?;
             if let Some(cases) = self.trail.recall::<Vec<Case<T>>>() {
-                self.recalled += 1;
                 return Ok(cases.clone());
             }
             let (known, outer, questions) =
@@ -285,7 +284,9 @@ impl Cx {
             });
             match stop.flatten() {
                 None => {
-                    if self.depth > 0 && self.solver.tally.questions > questions {
+                    // A search that is recalled would not pass its points again.
+                    let is_costly = self.solver.tally.questions > questions;
+                    if self.depth > 0 && is_costly && self.seen.points.is_none() {
                         self.trail.note(cases.clone());
                     }
                     return Ok(cases);

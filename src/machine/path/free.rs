@@ -1,7 +1,7 @@
-//! Free values, which stay undecided until a path looks at them or equates them; equality; ranges.
+//! Free values, which stay undecided until a path looks at them or equates them.
 
 use super::{Cx, Flow, Stop};
-use crate::logic::{Kind, Names, Num, Op, Relation, Sort, Truth, Value};
+use crate::logic::{Kind, Names, Relation, Sort, Truth, Value};
 use crate::machine::Label;
 use crate::model::{Action, ActionId, Type};
 
@@ -13,8 +13,8 @@ const MOST_LISTED_KEYS: u64 = 4096;
 const MOST_LABELS: u64 = 4096;
 
 pub struct FreeValue {
-    ty: Type,
-    value: Option<Value>,
+    pub ty: Type,
+    pub value: Option<Value>,
     /// The action and position of the label value that it is.
     origin: Option<(ActionId, usize)>,
     /// Whether a finished label shows it as "any value", however small its type.
@@ -66,6 +66,9 @@ impl Cx {
     pub fn leave_symbolic(&mut self, value: &Value) {
         if let Value::Free(id) = *self.peek(value) {
             self.free[id as usize].is_symbolic = true;
+            if id < self.own_free {
+                self.note_other_input();
+            }
         }
     }
 
@@ -144,7 +147,20 @@ impl Cx {
         }
     }
 
-    fn known(&self, value: &Value) -> Value {
+    /// Decides a free value of this path, if its type has few values.
+    pub fn force_few(&mut self, value: &Value) -> Flow {
+        if let Value::Free(id) = *self.peek(value)
+            && let FreeValue { ty, .. } = &self.free[id as usize]
+            && id >= self.own_free
+            && ty.cardinality().is_some_and(|count| count <= Type::SMALL_RANGE)
+        {
+            self.resolve(value.clone())?;
+        }
+        Ok(())
+    }
+
+    /// The value as far as it has been decided, with `Nothing` for the rest.
+    pub(in crate::machine) fn known(&self, value: &Value) -> Value {
         value.map_leaves(&mut |leaf| match (leaf, self.peek(leaf)) {
             (_, Value::Free(_)) => Some(Value::Nothing),
             (Value::Free(_), decided) => Some(self.known(decided)),
@@ -158,7 +174,7 @@ impl Cx {
         if let Value::Free(id) = value
             && !std::mem::take(&mut self.free[id as usize].is_symbolic)
             && let ty = &self.free[id as usize].ty
-            && let Some(count) = ty.cardinality().filter(|count| count <= room && !ty.is_open())
+            && let Some(count) = ty.cardinality().filter(|count| count <= room && !self.is_open(ty))
         {
             *room /= count;
             return self.resolve(value).map(drop);
@@ -170,6 +186,9 @@ impl Cx {
     pub fn values_of(&mut self, ty: &Type) -> Flow<Vec<Value>> {
         if ty.cardinality().is_none_or(|count| count > MOST_VALUES) {
             return Err(self.give_up(format!("a loop ranges over more than {MOST_VALUES} values")));
+        }
+        if matches!(ty, Type::Enum(_)) && (0..ty.variants()).all(|at| ty.fields(at).is_empty()) {
+            return Ok((0..ty.variants()).map(Value::Tag).collect());
         }
         let cases = self.cases(|cx| cx.make(ty, true))?;
         Ok(cases.into_iter().map(|case| case.value).collect())
@@ -194,7 +213,7 @@ impl Cx {
         };
         Ok(match ty {
             Type::Bool => Value::Bool(self.pick(2)? == 1),
-            Type::Range(range) if explicit || !ty.is_open() => {
+            Type::Range(range) if explicit || !self.is_open(ty) => {
                 let count = (range.end - range.start).max(0);
                 Value::Num((range.start + self.pick(count as usize)? as i128).into())
             }
@@ -253,7 +272,7 @@ impl Cx {
         let most = [capacity.map(|n| n as u64), count].into_iter().flatten().min();
         let most = most.ok_or_else(|| self.unsized_value())?.min(u32::MAX.into()) as usize;
         let mut keys: Vec<Value> = Vec::new();
-        if explicit || !ty.is_open() && count <= Some(MOST_LISTED_KEYS) {
+        if explicit || !self.is_open(ty) && count <= Some(MOST_LISTED_KEYS) {
             for key in self.values_of(ty)? {
                 if keys.len() < most && !self.flip()? {
                     keys.push(key);
@@ -274,160 +293,6 @@ impl Cx {
             keys.push(key);
         }
         Ok(keys)
-    }
-
-    /// Forks on which element, if any, is the first whose `key` equals the wanted one.
-    pub fn position(
-        &mut self,
-        elements: &[Value],
-        wanted: &Value,
-        key: fn(&Value) -> &Value,
-    ) -> Flow<Option<usize>> {
-        if let Some(at) = elements.iter().position(|element| key(element) == wanted) {
-            return Ok(Some(at));
-        }
-        let is_concrete = wanted.is_concrete();
-        for (at, element) in elements.iter().enumerate() {
-            if !(is_concrete && key(element).is_concrete()) && self.equal(key(element), wanted)? {
-                return Ok(Some(at));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Forks on whether two values are equal.
-    #[inline]
-    pub fn equal(&mut self, a: &Value, b: &Value) -> Flow<bool> {
-        self.compare(a, b, false)
-    }
-
-    /// Goes on only where two values are equal.
-    pub fn unify(&mut self, a: &Value, b: &Value) -> Flow {
-        Stop::unless(self.compare(a, b, true)?)
-    }
-
-    /// With `must`, the caller has no use for the valuations in which they differ.
-    #[inline]
-    pub fn compare(&mut self, a: &Value, b: &Value, must: bool) -> Flow<bool> {
-        let is_atomic = |v: &Value| !matches!(v, Value::Free(_) | Value::Term(_) | Value::Node(..));
-        if is_atomic(a) && is_atomic(b) { Ok(a == b) } else { self.compare_deeply(a, b, must) }
-    }
-
-    fn compare_deeply(&mut self, a: &Value, b: &Value, must: bool) -> Flow<bool> {
-        let (a, b) = (self.peek(a).clone(), self.peek(b).clone());
-        match (&a, &b) {
-            _ if a == b => Ok(true),
-            (&Value::Free(id), other) | (other, &Value::Free(id))
-                if must && id >= self.own_free =>
-            {
-                let ty = self.free[id as usize].ty.clone();
-                let Some(value) = self.narrow(other, &ty)? else { return Ok(false) };
-                self.free[id as usize].value = Some(value);
-                Ok(true)
-            }
-            (Value::Free(_), _) | (_, Value::Free(_)) => {
-                let (a, b) = (self.force(a)?, self.force(b)?);
-                self.compare(&a, &b, must)
-            }
-            (Value::Node(kind, xs), Value::Node(other_kind, ys)) => {
-                if kind != other_kind || xs.len() != ys.len() || a.is_concrete() && b.is_concrete()
-                {
-                    return Ok(false);
-                }
-                for (x, y) in xs.iter().zip(ys.iter()) {
-                    let is_met = match kind {
-                        Kind::Set if xs.len() > 1 => self.position(ys, x, |y| y)?.is_some(),
-                        _ => self.compare(x, y, must)?,
-                    };
-                    if !is_met {
-                        return Ok(false);
-                    }
-                }
-                Ok(true)
-            }
-            (Value::Term(_), _) | (_, Value::Term(_)) => self.settle(Truth::equal(&a, &b), must),
-            _ => Ok(false),
-        }
-    }
-
-    /// Assumes the condition if it `must` hold, and otherwise branches on it.
-    #[inline]
-    pub fn settle(&mut self, condition: Truth, must: bool) -> Flow<bool> {
-        if must { self.assume(condition).map(|()| true) } else { self.branch(condition) }
-    }
-
-    /// Forks on whether an integer is from `start` up to, but not including, `end`.
-    pub fn is_between(
-        &mut self,
-        value: &Value,
-        start: &Value,
-        end: &Value,
-        must: bool,
-    ) -> Flow<bool> {
-        if let (Value::Num(n), Value::Num(start), Value::Num(end)) = (value, start, end) {
-            return Ok(start <= n && n < end);
-        }
-        Ok(self.settle(Truth::relate(start, Relation::AtMost, value), must)?
-            && self.settle(Truth::relate(value, Relation::Less, end), must)?)
-    }
-
-    /// Forks on which of the `count` integers from `start` a value is, if any; gives its distance.
-    pub fn among(&mut self, value: &Value, start: &Num, count: usize) -> Flow<Option<usize>> {
-        let nth = |n: usize| Value::Num(start + &Num::Small(n as i64));
-        if !self.is_between(value, &nth(0), &nth(count), false)? {
-            return Ok(None);
-        }
-        if let Value::Num(n) = value {
-            return Ok((n - start).small().map(|distance| distance as usize));
-        }
-        let distance = self.pick(count)?;
-        self.assume(Truth::equal(value, &nth(distance)))?;
-        self.confirm().map(|()| Some(distance))
-    }
-
-    /// Forks on whether a value is within a type's ranges and capacities, and gives it with
-    /// those of its parts that have small ranges made concrete.
-    pub fn narrow(&mut self, value: &Value, ty: &Type) -> Flow<Option<Value>> {
-        let value = match self.peek(value) {
-            Value::Free(id) if self.free[*id as usize].ty == *ty => return Ok(Some(value.clone())),
-            _ => self.force(value.clone())?,
-        };
-        match ty {
-            Type::Int | Type::Range(_) if value.sort() == Some(Sort::Real) => {
-                let whole = Op::Floor.apply(std::slice::from_ref(&value));
-                if self.equal(&whole, &value)? { self.narrow(&whole, ty) } else { Ok(None) }
-            }
-            Type::Range(range) if let Some(n) = value.small() => {
-                Ok(range.contains(&n.into()).then_some(value))
-            }
-            Type::Range(range) if ty.is_open() => {
-                let [start, end] = [range.start, range.end].map(|n| Value::Num(n.into()));
-                Ok(self.is_between(&value, &start, &end, false)?.then_some(value))
-            }
-            Type::Range(range) => {
-                let distance = self.among(
-                    &value,
-                    &range.start.into(),
-                    (range.end - range.start).max(0) as usize,
-                )?;
-                Ok(distance.map(|distance| Value::Num((range.start + distance as i128).into())))
-            }
-            _ if ty.capacity().is_some_and(|capacity| value.children().len() > capacity) => {
-                Ok(None)
-            }
-            _ => self.narrow_children(value, ty),
-        }
-    }
-
-    fn narrow_children(&mut self, value: Value, ty: &Type) -> Flow<Option<Value>> {
-        let Value::Node(kind, _) = value else { return Ok(Some(value)) };
-        let mut children = Vec::new();
-        let may_change = !value.is_concrete();
-        for (child, child_type) in value.typed_children(ty) {
-            let Some(child) = self.narrow(child, &child_type)? else { return Ok(None) };
-            children.extend(may_change.then_some(child));
-        }
-        Ok(Some(if may_change { Value::node(kind, children) } else { value }))
     }
 }
 

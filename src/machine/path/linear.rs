@@ -7,9 +7,12 @@ use crate::logic::{Linear, Num, Op, Sort, Value};
 const FEW: i64 = 8;
 
 impl Cx {
-    fn bounds(&self, value: &Value) -> Option<[Num; 2]> {
+    fn bounds(&mut self, value: &Value) -> Option<[Num; 2]> {
         match value {
-            Value::Term(term) if term.sort() == Sort::Int => self.solver.bounds(&self.atoms, term),
+            Value::Term(term) if term.sort() == Sort::Int => {
+                self.note_other_input();
+                self.solver.bounds(&self.atoms, term)
+            }
             _ => None,
         }
     }

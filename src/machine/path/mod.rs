@@ -1,110 +1,44 @@
 //! One path through a start or a step: the state as it changes, and the constraint as it grows.
 
+mod aside;
+mod compare;
 mod fork;
 mod free;
 mod linear;
+mod recording;
+mod seen;
+mod stop;
 mod trail;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 pub use fork::Case;
-pub use trail::Recording;
+pub use recording::{Event, Loop, Recording, Round, Site, Tape, Writes};
+pub use seen::{Point, Seen};
+pub use stop::{Fault, Flow, Stop};
 
+use self::aside::Inputs;
 use self::free::FreeValue;
 use self::trail::Trail;
-use super::{ActionSet, Slot};
-use crate::logic::{Atom, Constraint, Doubt, Names, Solver, Value};
-use crate::model::Action;
-use crate::syntax::{Diagnostic, Span};
+use super::sets::Memo;
+use super::{Obstacle, Slot};
+use crate::logic::{Atom, Canonical, Constraint, Doubt, Names, Solver, Value, Zone};
+use crate::model::{Action, Handles, Type};
+use crate::syntax::Span;
 
 /// How many loop rounds and calls one path may make.
 const BUDGET: u32 = 10_000_000;
 /// How deep calls may nest.
 const MOST_CALLS: u32 = 10_000;
 
+/// The stack that the evaluator needs at most between two calls of [`with_stack`].
+pub const STACK_RESERVE: usize = 32 << 20;
+
 /// Runs something that may recurse as deep as a model's text can nest.
 #[inline]
 pub fn with_stack<T>(run: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(32 << 20, 256 << 20, run)
-}
-
-pub type Flow<T = ()> = Result<T, Stop>;
-
-/// Why a path goes no further.
-#[derive(Clone, Debug)]
-pub enum Stop {
-    /// There is no such path.
-    Blocked,
-    /// Unwinds an evaluation to the machine that began it.
-    Fault(Arc<Fault>),
-    /// The rule or pattern here needs the size of a free collection that has no capacity.
-    Unsized(Span),
-    /// A nested search needs this free value of the path around it.
-    Outer(u32),
-    /// There may be such a path, from the rule or pattern here, but we cannot follow it.
-    Doubt(Box<(Doubt, Option<Span>)>),
-    /// The model is wrong.
-    Mistake(Box<Diagnostic>),
-}
-
-impl Stop {
-    /// The mistake that [`Stop::Unsized`] is, once nothing else can fix the size.
-    pub fn unsized_mistake(span: Span) -> Diagnostic {
-        Diagnostic::new(
-            "E0806",
-            span,
-            "this stores or looks into a free collection whose size nothing fixes",
-            "give its type a capacity, as in `Seq<int, 4>`, or equate it with a value in the same step",
-        )
-    }
-
-    #[inline]
-    pub fn unless(condition: bool) -> Flow {
-        if condition { Ok(()) } else { Err(Stop::Blocked) }
-    }
-
-    /// Whether there is no point in trying other paths.
-    pub fn is_final(&self) -> bool {
-        !matches!(self, Stop::Doubt(doubt) if !doubt.0.is_final())
-    }
-
-    #[cold]
-    pub fn fault(message: impl Into<String>, span: Span) -> Stop {
-        Stop::Fault(Arc::new(Fault { message: message.into(), span, yields_to_bounds: false }))
-    }
-}
-
-/// Why a state is an error state.
-#[derive(Clone, Debug)]
-pub struct Fault {
-    pub message: String,
-    pub span: Span,
-    /// Whether it was found by judging a state, which a state beyond a bound is spared.
-    pub yields_to_bounds: bool,
-}
-
-/// A place in a model that a path can pass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Point {
-    /// One of the system's rules.
-    Rule(usize),
-    /// A `cover` statement, or this block of an `if`, a `match` or an `either`.
-    Statement(Span, usize),
-}
-
-/// What the paths so far have met, for telling an empty verdict from an earned one.
-#[derive(Clone, Debug, Default)]
-pub struct Seen {
-    /// For each of the system's rules, whether it gave a step.
-    pub rules: Vec<bool>,
-    /// The points that they passed, for those who ask by setting it.
-    pub points: Option<Vec<Point>>,
-    pub actions: ActionSet,
-    /// Whether a `bound` cut anything off.
-    pub bound: bool,
-    /// A shared variable to which the two sides of a step wrote different values.
-    pub clash: Option<usize>,
+    stacker::maybe_grow(STACK_RESERVE, 8 * STACK_RESERVE, run)
 }
 
 /// The context in which machines run.
@@ -114,11 +48,16 @@ pub struct Cx {
     /// Whether a fault's message is going to be read, and so is worth a search.
     pub explains: bool,
     pub recording: Option<Recording>,
+    /// What has blocked the paths, for those who ask by setting it.
+    pub obstacles: Option<Vec<Obstacle>>,
     pub(super) actions: Arc<[Action]>,
+    pub(super) handles: Handles,
     /// The rule or pattern being evaluated.
     pub(super) site: Option<Span>,
     pub(super) locals: Vec<Value>,
     pub(super) calls: u32,
+    /// For each machine whose sets of states are followed, by the address of its space.
+    pub(super) memos: hashbrown::HashMap<usize, Box<Memo>>,
     state: Vec<Value>,
     written: Vec<Option<Value>>,
     /// Each write, with the entry of `written` that it replaced.
@@ -126,6 +65,8 @@ pub struct Cx {
     /// For these slots the state before the step is the state when the log was this long.
     views: Vec<(Range<Slot>, usize)>,
     atoms: Vec<Atom>,
+    /// The zone that the first atoms came from, if any.
+    zone: Option<Arc<Zone>>,
     /// How many of the atoms are known to be satisfiable together.
     checked: usize,
     /// The latest atom that may be too hard for the solver, and where it was assumed.
@@ -142,8 +83,8 @@ pub struct Cx {
     fired: Vec<Point>,
     spent: u32,
     paths: u32,
-    /// How many nested searches were answered from a trail.
-    recalled: u64,
+    /// What a search for a memo has depended on so far.
+    watched: Option<Box<Inputs>>,
 }
 
 /// A point to which a path's effects can be undone.
@@ -151,17 +92,26 @@ pub struct Mark {
     log: usize,
     views: usize,
     fired: usize,
+    writers: usize,
     trouble: (Option<Arc<Fault>>, bool),
 }
 
 impl Cx {
-    pub(super) fn new(solver: Solver, actions: Arc<[Action]>, slots: usize, rules: usize) -> Cx {
+    pub(super) fn new(
+        solver: Solver,
+        actions: Arc<[Action]>,
+        handles: Handles,
+        slots: usize,
+        rules: usize,
+    ) -> Cx {
         Cx {
             solver,
             seen: Seen { rules: vec![false; rules], ..Seen::default() },
             explains: false,
             recording: None,
+            obstacles: None,
             actions,
+            handles,
             site: None,
             locals: Vec::new(),
             calls: 0,
@@ -170,6 +120,7 @@ impl Cx {
             log: Vec::new(),
             views: Vec::new(),
             atoms: Vec::new(),
+            zone: None,
             checked: 0,
             hard: None,
             variables: 0,
@@ -182,16 +133,35 @@ impl Cx {
             fired: Vec::new(),
             spent: 0,
             paths: 0,
-            recalled: 0,
+            watched: None,
+            memos: Default::default(),
         }
+    }
+
+    /// Whether values of a type may stay symbolic.
+    #[inline]
+    pub fn is_open(&self, ty: &Type) -> bool {
+        ty.is_open_with(&self.handles)
     }
 
     /// Sets the constraint from which paths start, and gives the slots to be filled in.
     pub fn load(&mut self, constraint: &Constraint) -> &mut [Value] {
         self.atoms.clone_from(&constraint.atoms);
         self.checked = self.atoms.len();
-        self.variables = constraint.variables;
+        (self.variables, self.zone) = (constraint.variables, None);
         &mut self.state
+    }
+
+    /// The same for a constraint that is shared.
+    pub fn load_zone(&mut self, zone: &Arc<Zone>) -> &mut [Value] {
+        self.load(&zone.constraint);
+        self.zone = (zone.constraint.variables > 0).then(|| zone.clone());
+        &mut self.state
+    }
+
+    /// The canonical form of some values under the path's constraint.
+    pub fn canonical(&self, values: Vec<Value>) -> Canonical<Arc<Zone>> {
+        self.solver.canonical_after(self.zone.as_ref(), values, &self.atoms, 0, self.variables)
     }
 
     /// The state from which the path started.
@@ -211,22 +181,35 @@ impl Cx {
 
     #[inline]
     pub fn get(&mut self, slot: Slot) -> Value {
+        self.note_read(slot);
         match &self.written[slot] {
-            Some(value) => value.clone(),
+            Some(value) => {
+                if let Some(recording) = &mut self.recording {
+                    recording.reread(slot, value, &self.log);
+                }
+                value.clone()
+            }
             None => self.read_source(slot),
         }
+    }
+
+    /// What the path has put in a slot. This does not count as reading it.
+    pub(super) fn written(&self, slot: Slot) -> Option<&Value> {
+        self.written[slot].as_ref()
     }
 
     #[inline]
     fn read_source(&mut self, slot: Slot) -> Value {
         if let Some(recording) = &mut self.recording {
-            recording.read(slot, &self.state[slot]);
+            recording.read(slot, &self.state[slot], false);
         }
         self.state[slot].clone()
     }
 
     /// What a slot held before the step.
     pub fn before(&mut self, slot: Slot) -> Value {
+        self.note_read(slot);
+        self.recording.iter_mut().for_each(Recording::look_before);
         let view = self.views.iter().rfind(|(slots, _)| slots.contains(&slot));
         match self.log[view.map_or(0, |(_, at)| *at)..].iter().find(|(written, _)| *written == slot)
         {
@@ -266,11 +249,16 @@ impl Cx {
 
     pub fn mark(&self) -> Mark {
         let trouble = (self.fault.clone(), self.is_beyond);
-        Mark { log: self.log.len(), views: self.views.len(), fired: self.fired.len(), trouble }
+        let (log, views, fired) = (self.log.len(), self.views.len(), self.fired.len());
+        let writers = self.recording.as_ref().map_or(0, Recording::writers);
+        Mark { log, views, fired, writers, trouble }
     }
 
     /// Takes back writes and faults. What the path has assumed stays.
     pub fn undo(&mut self, mark: &Mark) {
+        if let Some(recording) = &mut self.recording {
+            recording.look_back(mark.writers);
+        }
         for (slot, old) in self.log.drain(mark.log..).rev() {
             self.written[slot] = old;
         }
@@ -330,6 +318,12 @@ impl Cx {
         }
     }
 
+    pub(super) fn note(&mut self, obstacle: Obstacle) {
+        if let Some(obstacles) = &mut self.obstacles {
+            obstacles.push(obstacle);
+        }
+    }
+
     /// Lowers the budget of the paths from here to about so many loop rounds and calls.
     pub(super) fn allow_rounds(&mut self, rounds: u32) {
         self.spent = BUDGET.saturating_sub(rounds);
@@ -343,7 +337,7 @@ impl Cx {
     #[inline]
     pub(super) fn spend(&mut self) -> Flow {
         self.spent += 1;
-        if self.spent.is_multiple_of(1024) {
+        if self.spent.is_multiple_of(64) {
             self.solver.clock.remaining().map_err(|doubt| self.doubt(doubt))?;
             if self.spent > BUDGET {
                 return Err(

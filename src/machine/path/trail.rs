@@ -4,9 +4,6 @@ use std::any::Any;
 
 use smallvec::SmallVec;
 
-use crate::logic::Value;
-use crate::machine::Slot;
-
 #[derive(Clone, Copy)]
 pub struct Decision {
     pub taken: u32,
@@ -90,33 +87,5 @@ impl Trail {
             }
         }
         false
-    }
-}
-
-/// What an outermost path depended on, up to the point where it became symbolic.
-#[derive(Clone, Debug, Default)]
-pub struct Recording {
-    /// The source's slots in the order first read, each with the number of decisions before it.
-    pub reads: Vec<(Slot, usize)>,
-    pub decisions: Vec<u32>,
-    /// Whether it met a logical variable. Such a path stands for all that go on from that point.
-    pub is_symbolic: bool,
-    was_read: Vec<bool>,
-}
-
-impl Recording {
-    pub(super) fn restart(&mut self, slots: usize) {
-        self.was_read.resize(slots, false);
-        self.reads.drain(..).for_each(|(slot, _)| self.was_read[slot] = false);
-        self.decisions.clear();
-        self.is_symbolic = false;
-    }
-
-    #[inline]
-    pub(super) fn read(&mut self, slot: Slot, value: &Value) {
-        if !self.is_symbolic && !std::mem::replace(&mut self.was_read[slot], true) {
-            self.reads.push((slot, self.decisions.len()));
-            self.is_symbolic = !value.is_concrete();
-        }
     }
 }

@@ -30,14 +30,16 @@ pub fn open(cx: &mut Cx, member: &Value) -> Flow<Arc<[Value]>> {
     }
 }
 
-/// What a member has in common with all those that it could cover.
-pub fn shape(member: &Value) -> Value {
-    match member.children() {
-        [Value::Sealed(template), ..] => {
-            Value::node(Kind::Seq, template.values.clone()).shape(&mut Vec::new())
-        }
-        _ => member.shape(&mut Vec::new()),
+/// The same outside a path, with the hidden variables numbered from `fresh`, and what holds of them.
+pub fn unsealed(member: &Value, fresh: u32) -> (Vec<Value>, Vec<Atom>) {
+    let [Value::Sealed(template), arguments @ ..] = member.children() else {
+        return (member.children().to_vec(), Vec::new());
+    };
+    let (opening, mut atoms) = (template.opening(fresh, arguments), Vec::new());
+    for atom in &template.atoms {
+        atom.substitute(&opening).add_to(&mut atoms);
     }
+    (template.values.iter().map(|value| value.substitute(&opening)).collect(), atoms)
 }
 
 /// Whether each state of `narrow` is one of `wide`, whatever has been observed.

@@ -6,12 +6,17 @@
 
 mod explain;
 mod member;
+mod memo;
 mod pair;
 mod quiescent;
+mod rows;
 mod side;
 mod space;
+mod states;
 mod tracked;
 
+pub use member::unsealed;
+pub use memo::Memo;
 pub use pair::{Comparison, Pair};
 pub use quiescent::Quiescent;
 pub use side::{Side, Takers, no_start_state};

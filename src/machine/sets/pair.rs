@@ -1,6 +1,8 @@
 //! Two machines compared along the same trace: refinement, conformance, inclusion and equivalence.
 
+use super::memo::Question;
 use super::side::{Side, Takers};
+use crate::machine::path::Mark;
 use crate::machine::rules::fail_state;
 use crate::machine::{
     ActionSet, Cx, Flaw, Flow, Label, Machine, Outline, Parts, Step, Stop, Want, flaw_of_a_part,
@@ -48,10 +50,22 @@ impl Pair {
     fn echo(&self, cx: &mut Cx, giver: &Side, other: &Side, label: &Label) -> Flow {
         let mark = cx.mark();
         Stop::unless(giver.follow(cx, label)?)?;
+        self.catch_up(cx, &mark, giver, other, label)
+    }
+
+    /// Moves the other side along a label that the giver has taken since the mark.
+    fn catch_up(
+        &self,
+        cx: &mut Cx,
+        mark: &Mark,
+        giver: &Side,
+        other: &Side,
+        label: &Label,
+    ) -> Flow {
         let is_cut = other.is_cut(cx);
         if !other.follow(cx, label)? {
             let (fault, _) = cx.take_trouble();
-            cx.undo(&mark);
+            cx.undo(mark);
             self.blame(cx, is_cut, |cx| self.explain_unexpected(cx, giver, other, label))?;
             cx.add_trouble((fault, false));
         }
@@ -68,6 +82,10 @@ impl Pair {
         let (proposal, _) = spec.lead(cx, asked)?;
         let label = cx.without_result(&proposal)?;
         want.meet(cx, &label)?;
+        let mark = cx.mark();
+        if spec.set(cx).is_none() && implementation.answer(cx, &label)? {
+            return self.catch_up(cx, &mark, implementation, spec, &label).map(|()| label);
+        }
         let takers = implementation.takers(cx, &label)?;
         if takers != Takers::All {
             let demand = spec.takers(cx, &label)?;
@@ -101,10 +119,8 @@ impl Pair {
     /// A step of the spec that the other side of an equivalence lacks.
     fn unmatched(&self, cx: &mut Cx, want: &Want) -> Flow<Label> {
         let (label, _) = self.spec.lead(cx, want)?;
-        let (other, same) = (&self.implementation, Want::This(label.clone()));
-        let step =
-            |cx: &mut Cx| other.enter_any(cx).and_then(|()| other.space.machine.step(cx, &same));
-        Stop::unless(!cx.holds(|cx| step(cx).map(drop))?)?;
+        let other = &self.implementation;
+        Stop::unless(!other.holds(cx, Question::Has(Want::This(label.clone())))?)?;
         self.echo(cx, &self.spec, other, &label).map(|()| label)
     }
 

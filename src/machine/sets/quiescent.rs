@@ -1,6 +1,7 @@
 //! `quiescent`: a machine that can also be seen to stay silent.
 
-use super::space::{Memo, Space};
+use super::memo::Question;
+use super::space::Space;
 use crate::machine::{Cx, Flow, Machine, Outline, Parts, Step, Stop, Want};
 use crate::model::ActionId;
 
@@ -9,8 +10,6 @@ pub struct Quiescent {
     pub space: Space,
     /// Any output of the operand.
     pub output: Want,
-    /// Is only kept if the operand reads nothing outside its space.
-    pub memo: Option<Memo>,
 }
 
 impl Machine for Quiescent {
@@ -27,11 +26,7 @@ impl Machine for Quiescent {
         if !want.allows(ActionId::QUIET) || cx.flip()? {
             return Ok(operand.step(cx, want)?.label.into());
         }
-        match self.space.reaches(
-            cx,
-            &|cx| operand.step(cx, &self.output).map(drop),
-            self.memo.as_ref(),
-        )? {
+        match self.space.reaches(cx, &Question::Has(self.output.clone()))? {
             Some(has_output) => Stop::unless(!has_output)?,
             None => cx.exceed(),
         }

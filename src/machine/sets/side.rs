@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::member::is_hidden;
-use super::space::{Space, States};
-use crate::logic::{Kind, Truth, Value};
+use super::memo::Question;
+use super::rows::{Set, is_plain};
+use super::space::Space;
+use super::states::States;
+use crate::logic::{Truth, Value};
 use crate::machine::path::Case;
 use crate::machine::{Cx, Fault, Flow, Label, Slot, Stop, Want};
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Span, code};
 
 pub struct Side {
     pub name: String,
@@ -26,6 +28,9 @@ pub struct Side {
     pub has_error: Option<Slot>,
 }
 
+/// A step's result, if that was asked for, and its writes.
+type Effect = (Option<Value>, Vec<(Slot, Value)>);
+
 /// Which of a side's states take an input.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Takers {
@@ -36,8 +41,8 @@ pub enum Takers {
 
 impl Side {
     /// The set, unless it is in the machine's slots.
-    pub fn set(&self, cx: &mut Cx) -> Option<Value> {
-        Some(cx.get(self.members)).filter(|members| *members != Value::Bool(true))
+    pub fn set(&self, cx: &mut Cx) -> Option<Set> {
+        Some(cx.get(self.members)).filter(|members| *members != Value::Bool(true)).map(Set)
     }
 
     pub fn is_cut(&self, cx: &mut Cx) -> bool {
@@ -51,21 +56,45 @@ impl Side {
     /// Goes on with each state in the machine's slots.
     pub fn enter_any(&self, cx: &mut Cx) -> Flow {
         let Some(set) = self.set(cx) else { return Ok(()) };
-        let member = &set.children()[cx.pick(set.children().len())?];
-        self.space.enter(cx, member)
+        let member = set.member(cx.pick(set.len())?);
+        self.space.enter(cx, &member)
+    }
+
+    fn enter_among(&self, cx: &mut Cx, set: &Set, members: &[usize]) -> Flow {
+        let member = set.member(members[cx.pick(members.len())?]);
+        self.space.enter(cx, &member)
+    }
+
+    /// Forks on whether a question has a path from some state.
+    pub(super) fn holds(&self, cx: &mut Cx, question: Question) -> Flow<bool> {
+        let run = |cx: &mut Cx| question.run(&*self.space.machine, cx);
+        let Some(set) = self.set(cx) else { return cx.holds(run) };
+        let samples = self.space.samples(cx, &set, question.clone())?;
+        cx.holds(|cx| self.enter_among(cx, &set, &samples).and_then(|()| run(cx)))
     }
 
     pub fn accepts(&self, cx: &mut Cx) -> Flow<bool> {
-        cx.holds(|cx| self.enter_any(cx).and_then(|()| self.space.machine.accept(cx)))
+        self.holds(cx, Question::Accepts)
+    }
+
+    /// Passes the points of the code that runs if the trace ends here, and forks on which they are.
+    pub fn pass_ending(&self, cx: &mut Cx) -> Flow {
+        let end = |cx: &mut Cx| self.enter_any(cx).and_then(|()| self.space.machine.accept(cx));
+        let points = cx.seen.points.take();
+        let cases = cx.cases(end);
+        cx.seen.points = points;
+        for case in cases? {
+            cx.decide(case.atoms, case.own.start)?;
+        }
+        cx.cases(end).map(drop)
     }
 
     pub fn start(&self, cx: &mut Cx) -> Flow {
-        let mut states = States::default();
-        self.space.add(cx, &mut states, None, |cx| self.space.machine.start(cx))?;
-        if states.is_empty() {
-            return Err(Stop::Mistake(Box::new(no_start_state(&self.name, self.span))));
+        let start = |cx: &mut Cx| self.space.machine.start(cx);
+        match self.gather(cx, |cx, states| states.add(cx, None, start))? {
+            true => Ok(()),
+            false => Err(Stop::Mistake(Box::new(no_start_state(&self.name, self.span)))),
         }
-        self.settle(cx, states)
     }
 
     /// Goes on with each label that some state may have a step on, leaving the states as they are.
@@ -79,11 +108,10 @@ impl Side {
             cx.undo(&mark);
             Ok((label, fault))
         };
-        if self.set(cx).is_none() {
-            return step(cx);
-        }
+        let Some(set) = self.set(cx) else { return step(cx) };
+        let samples = self.space.samples(cx, &set, Question::Lead(want.clone()))?;
         let cases = cx.cases(|cx| {
-            self.enter_any(cx)?;
+            self.enter_among(cx, &set, &samples)?;
             let (mut label, fault) = step(cx)?;
             for value in &mut label.values {
                 let is_free = matches!(cx.peek(value), Value::Free(_));
@@ -115,38 +143,35 @@ impl Side {
         Ok((label, fault))
     }
 
-    /// A step of the state in the slots on an input's arguments, with any result.
-    fn take(&self, cx: &mut Cx, input: &Label) -> Flow {
-        let label = cx.without_result(input)?;
-        self.space.machine.step(cx, &Want::This(label)).map(drop)
-    }
-
     /// Forks on whether some state takes an input.
     pub fn takes(&self, cx: &mut Cx, input: &Label) -> Flow<bool> {
-        cx.holds(|cx| self.enter_any(cx).and_then(|()| self.take(cx, input)))
+        self.holds(cx, Question::Takes(input.clone()))
     }
 
     /// Forks on which states take an input, at once or after internal steps.
     pub fn takers(&self, cx: &mut Cx, input: &Label) -> Flow<Takers> {
-        let take = |cx: &mut Cx| self.take(cx, input);
         if !self.takes(cx, input)? {
             return Ok(Takers::None);
         }
         let Some(set) = self.set(cx) else { return Ok(Takers::All) };
-        let mut states = States::default();
-        states.members.extend(set.children().iter().cloned());
-        let mut closure = self.space.close(cx, &mut states, Some(&take))?;
-        // That some states of a member take it says nothing of the others.
-        closure
-            .reaches
-            .iter_mut()
-            .zip(&states.members)
-            .for_each(|(takes, member)| *takes &= !is_hidden(member));
-        closure.spread();
-        for (member, _) in set.children().iter().zip(closure.reaches).filter(|(_, takes)| !takes) {
+        let take = Question::Takes(input.clone());
+        let doubtful = self.space.with_memo(cx, |cx, memo| {
+            let rows = memo.codes.rows(&set);
+            let mut states = States::new(&self.space, memo);
+            states.members.extend(rows.into_iter().map(|row| states.memo.member(row)));
+            let known = states.members.len();
+            let mut closure = states.close(cx, Some(&take))?;
+            // That some states of a member take it says nothing of the others.
+            let members = closure.reaches.iter_mut().zip(&states.members);
+            members.for_each(|(takes, &member)| *takes &= is_plain(states.memo.row(member)));
+            closure.spread();
+            let places = (0..known).filter(|&at| !closure.reaches[at]);
+            Ok(places.map(|at| states.memo.value(states.members[at])).collect::<Vec<_>>())
+        })?;
+        for member in doubtful {
             let refuses = |cx: &mut Cx| {
-                self.space.enter(cx, member)?;
-                Stop::unless(self.space.reaches(cx, &take, None)? != Some(true))
+                self.space.enter(cx, &member)?;
+                Stop::unless(self.space.reaches(cx, &take)? != Some(true))
             };
             if cx.holds(refuses)? {
                 return Ok(Takers::Some);
@@ -159,46 +184,49 @@ impl Side {
     pub fn follow(&self, cx: &mut Cx, label: &Label) -> Flow<bool> {
         let want = Want::This(label.clone());
         let step = |cx: &mut Cx| self.space.machine.step(cx, &want).map(drop);
-        let mut states = States::default();
         match self.set(cx) {
-            None if let Some(has_step) = self.follow_in_place(cx, step)? => return Ok(has_step),
-            None => drop(self.space.add(cx, &mut states, None, step)?),
-            Some(set) => {
-                for member in set.children() {
-                    self.space.add(cx, &mut states, Some(member), step)?;
-                }
+            None if let Some(only) = self.only_step(cx, |cx| step(cx).map(|()| None))? => {
+                Ok(only.map(|(_, writes)| self.write(cx, writes)).is_some())
             }
+            None => self.gather(cx, |cx, states| states.add(cx, None, step)),
+            Some(set) => self.gather(cx, |cx, states| {
+                let rows = states.memo.codes.rows(&set);
+                states.follow(cx, &rows, &want)
+            }),
         }
-        let has_step = !states.is_empty();
-        if has_step {
-            self.settle(cx, states)?;
-        }
-        Ok(has_step)
     }
 
-    /// Takes the one state's only step without reading the rest of the state, if it is that
-    /// simple. The pair's own flaws then include the new state's.
-    fn follow_in_place(&self, cx: &mut Cx, step: impl Fn(&mut Cx) -> Flow) -> Flow<Option<bool>> {
+    /// Takes an input and gives it its result, if there is one state with just one way to do so.
+    /// That saves asking in turn whether it is taken, with which results, and where each leads.
+    pub fn answer(&self, cx: &mut Cx, input: &Label) -> Flow<bool> {
+        if !cx.may_recall() || cx.seen.points.is_some() || self.set(cx).is_some() {
+            return Ok(false);
+        }
+        let place = cx.actions[input.action.0].parameters.len();
+        let step = |cx: &mut Cx| {
+            let label = cx.without_result(input)?;
+            let result = label.values.get(place).cloned();
+            self.space.machine.step(cx, &Want::This(label)).map(|_| result)
+        };
+        let Some(Some((result, writes))) = self.only_step(cx, step)? else { return Ok(false) };
+        result.map_or(Ok(()), |result| cx.unify(&input.values[place], &result))?;
+        self.write(cx, writes);
+        Ok(true)
+    }
+
+    /// Forks on the one state's only step, or that it has none, if it is that simple. This does not
+    /// read the rest of the state, so the pair's own flaws must include the new state's.
+    fn only_step(
+        &self,
+        cx: &mut Cx,
+        step: impl Fn(&mut Cx) -> Flow<Option<Value>>,
+    ) -> Flow<Option<Option<Effect>>> {
         let outline = self.space.machine.outline();
         if !self.space.internal.is_empty() || self.has_error.is_some() && outline.may_fail {
             return Ok(None);
         }
-        let cases = cx.cases(|cx| {
-            let (mark, outer) = (cx.mark(), cx.variables());
-            step(cx)?;
-            if cx.is_troubled() {
-                return Ok(None);
-            }
-            cx.resolve_writes(Some(&mark))?;
-            let slots: smallvec::SmallVec<[Slot; 8]> = cx.writes(Some(&mark)).collect();
-            let writes: Vec<(Slot, Value)> =
-                slots.into_iter().map(|slot| (slot, cx.get(slot))).collect();
-            let is_hidden =
-                writes.iter().any(|(_, value)| value.has_variable(&mut |var| var.index >= outer));
-            Ok((!is_hidden).then_some(writes))
-        })?;
         let mut only = None;
-        for case in cases {
+        for case in cx.cases(|cx| simple_effect(cx, &step))? {
             if cx.decide(case.atoms, case.own.start)? {
                 if case.value.is_none() || only.is_some() && only != case.value {
                     return Ok(None);
@@ -206,15 +234,29 @@ impl Side {
                 only = case.value;
             }
         }
-        let Some(writes) = only else { return Ok(Some(false)) };
-        writes.into_iter().for_each(|(slot, value)| cx.set(slot, value));
-        self.has_error.into_iter().for_each(|slot| cx.set(slot, Value::Nothing));
-        Ok(Some(true))
+        Ok(Some(only))
     }
 
-    /// Closes the states under internal steps, and makes them the side's set.
+    fn write(&self, cx: &mut Cx, writes: Vec<(Slot, Value)>) {
+        writes.into_iter().for_each(|(slot, value)| cx.set(slot, value));
+        self.has_error.into_iter().for_each(|slot| cx.set(slot, Value::Nothing));
+    }
+
+    /// Makes the states that `add` finds, closed under internal steps, the side's set. Gives
+    /// whether it found any.
+    fn gather(&self, cx: &mut Cx, add: impl FnOnce(&mut Cx, &mut States) -> Flow) -> Flow<bool> {
+        self.space.with_memo(cx, |cx, memo| {
+            let mut states = States::new(&self.space, memo);
+            add(cx, &mut states)?;
+            if states.is_empty() {
+                return Ok(false);
+            }
+            states.close(cx, None)?;
+            self.settle(cx, states).map(|()| true)
+        })
+    }
+
     fn settle(&self, cx: &mut Cx, mut states: States) -> Flow {
-        self.space.close(cx, &mut states, None)?;
         let has_error = states.fault.is_some();
         match (self.has_error, states.fault.take()) {
             (Some(slot), _) => {
@@ -230,13 +272,14 @@ impl Side {
                 cx.exceed();
             }
         }
-        match &states.into_maximal(cx)?[..] {
-            [only] if !is_hidden(only) => {
+        let (rows, codes) = (states.maximal(cx)?, &states.memo.codes);
+        match &rows[..] {
+            [only] if is_plain(only) => {
                 cx.set(self.members, Value::Bool(true));
-                cx.with_views(|cx| self.space.enter(cx, only))?;
+                cx.with_views(|cx| self.space.enter(cx, &codes.member(only)))?;
             }
-            members => {
-                cx.set(self.members, Value::node(Kind::Set, members.to_vec()));
+            _ => {
+                cx.set(self.members, codes.set(rows));
                 self.space.slots.iter().for_each(|slots| cx.clear(slots.clone()));
             }
         }
@@ -244,9 +287,29 @@ impl Side {
     }
 }
 
+/// What a step does, unless it ends in trouble or hides a choice.
+fn simple_effect(
+    cx: &mut Cx,
+    step: &impl Fn(&mut Cx) -> Flow<Option<Value>>,
+) -> Flow<Option<Effect>> {
+    let (mark, outer) = (cx.mark(), cx.variables());
+    let result = step(cx)?;
+    if cx.is_troubled() {
+        return Ok(None);
+    }
+    cx.resolve_writes(Some(&mark))?;
+    let slots: smallvec::SmallVec<[Slot; 8]> = cx.writes(Some(&mark)).collect();
+    let writes: Vec<(Slot, Value)> = slots.into_iter().map(|slot| (slot, cx.get(slot))).collect();
+    let result = result.map(|result| cx.known(&result));
+    let is_hidden = |value: &Value| value.has_variable(&mut |var| var.index >= outer);
+    let is_simple = !writes.iter().any(|(_, value)| is_hidden(value))
+        && result.as_ref().is_none_or(|result| !result.has_nothing() && !is_hidden(result));
+    Ok(is_simple.then_some((result, writes)))
+}
+
 pub fn no_start_state(name: &str, span: Span) -> Diagnostic {
     Diagnostic {
-        code: "E0801",
+        code: code::NO_START,
         message: format!("`{name}` has no start state"),
         span,
         hint: "some start values must pass every `require` in `init`, and no variable's range may be empty".to_owned(),

@@ -1,24 +1,15 @@
 //! Searches through the states of one operand, within a single step of the whole.
 
-use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::ops::{ControlFlow, Range};
 
-use hashbrown::{DefaultHashBuilder, HashMap};
-use indexmap::IndexSet;
+use hashbrown::HashSet;
 
-use super::member::{covers, is_hidden, open, seal, shape};
+use super::member::open;
+use super::memo::{Inquiry, Member, Memo, Question};
+use super::rows::{Set, is_plain};
+use super::states::States;
 use crate::logic::{Kind, Value};
-use crate::machine::path::Case;
-use crate::machine::{ActionSet, Cx, Fault, Flow, Machine, Slot, Status, Want, forget};
-
-/// A set past this size is taken to have no end.
-const MOST_MEMBERS: usize = 2_000_000;
-
-/// A step to look for from the state in the slots.
-pub type Probe<'a> = &'a dyn Fn(&mut Cx) -> Flow;
-
-/// What [`Space::reaches`] has answered for one probe, by member.
-pub type Memo = Mutex<HashMap<Value, Option<bool>>>;
+use crate::machine::{ActionSet, Cx, Flow, Machine, Slot};
 
 /// A machine, with all the slots that make up one of its states.
 pub struct Space {
@@ -28,73 +19,19 @@ pub struct Space {
     pub internal: ActionSet,
 }
 
-/// A set of states being gathered.
-#[derive(Default)]
-pub struct States {
-    pub members: IndexSet<Value, DefaultHashBuilder>,
-    /// Why one of the states, which is not among the members, is an error state.
-    pub fault: Option<Arc<Fault>>,
-    /// Whether a state was left out for breaking a bound.
-    pub is_cut: bool,
-    /// The members that stand for more than their text shows, by shape.
-    symbolic: HashMap<Value, Vec<usize>>,
-    /// Whether a state was left out because a member covers it.
-    has_covered: bool,
-}
-
-impl States {
-    /// Whether nothing at all led here.
-    pub fn is_empty(&self) -> bool {
-        self.members.is_empty() && self.fault.is_none() && !self.is_cut
-    }
-
-    /// Gives the member's number, unless it is only covered by another.
-    pub fn insert(&mut self, cx: &mut Cx, member: Value) -> Flow<Option<usize>> {
-        if let Some(known) = self.members.get_index_of(&member) {
-            return Ok(Some(known));
-        }
-        if self.members.len() >= MOST_MEMBERS {
-            return Err(cx.give_up(format!(
-                "internal steps lead to more than {MOST_MEMBERS} states at once"
-            )));
-        }
-        let is_symbolic = is_hidden(&member) || !member.is_concrete();
-        if is_symbolic || !self.symbolic.is_empty() {
-            let rivals = self.symbolic.entry(shape(&member)).or_default();
-            for &rival in rivals.iter() {
-                if covers(cx, &self.members[rival], &member)? {
-                    self.has_covered = true;
-                    return Ok(None);
-                }
-            }
-            rivals.extend(is_symbolic.then_some(self.members.len()));
-        }
-        Ok(Some(self.members.insert_full(member).0))
-    }
-
-    /// The members, less those that a later one covers.
-    pub fn into_maximal(self, cx: &mut Cx) -> Flow<Vec<Value>> {
-        if !self.members.iter().any(is_hidden) {
-            return Ok(self.members.into_iter().collect());
-        }
-        let mut maximal = Vec::new();
-        'members: for (at, member) in self.members.iter().enumerate() {
-            for &rival in
-                self.symbolic.get(&shape(member)).into_iter().flatten().filter(|&&rival| rival > at)
-            {
-                if is_hidden(&self.members[rival]) && covers(cx, &self.members[rival], member)? {
-                    continue 'members;
-                }
-            }
-            maximal.push(member.clone());
-        }
-        Ok(maximal)
-    }
-}
+/// Whether there is a step, or `None` where that depends on what lies beyond a bound.
+type Answer = Option<bool>;
 
 impl Space {
     fn all_slots(&self) -> impl Iterator<Item = Slot> + use<> {
         self.slots.clone().into_iter().flatten()
+    }
+
+    /// Where a member has a slot's value.
+    pub(super) fn place(&self, slot: Slot) -> Option<u32> {
+        let [own, shared] = &self.slots;
+        let in_shared = || shared.contains(&slot).then(|| own.len() + slot - shared.start);
+        own.contains(&slot).then(|| slot - own.start).or_else(in_shared).map(|at| at as u32)
     }
 
     /// Makes what the slots hold the state before the step.
@@ -104,14 +41,16 @@ impl Space {
 
     /// Puts a member in the slots.
     pub fn enter(&self, cx: &mut Cx, member: &Value) -> Flow {
-        let values = open(cx, member)?;
-        self.all_slots().zip(values.iter()).for_each(|(slot, value)| cx.set(slot, value.clone()));
+        open(cx, member).map(|values| self.put(cx, values.iter()))
+    }
+
+    pub(super) fn put<'v>(&self, cx: &mut Cx, values: impl Iterator<Item = &'v Value>) {
+        self.all_slots().zip(values).for_each(|(slot, value)| cx.set(slot, value.clone()));
         self.view(cx);
-        Ok(())
     }
 
     /// What the slots hold. Few values go apart, or the set would fork on every way to order them.
-    fn capture(&self, cx: &mut Cx) -> Flow<Vec<Value>> {
+    pub(super) fn capture(&self, cx: &mut Cx) -> Flow<Vec<Value>> {
         let mut values = Vec::with_capacity(self.slots[0].len() + self.slots[1].len());
         for slot in self.all_slots() {
             let value = cx.get(slot);
@@ -124,82 +63,45 @@ impl Space {
         Ok(values)
     }
 
-    /// Adds the states in which the paths of `run` end, from a member or from the state in the
-    /// slots, and gives the numbers of those members.
-    pub fn add(
+    /// Lends out the context's memo of this space.
+    pub(super) fn with_memo<T>(
         &self,
         cx: &mut Cx,
-        states: &mut States,
-        from: Option<&Value>,
-        mut run: impl FnMut(&mut Cx) -> Flow,
-    ) -> Flow<Vec<usize>> {
-        let cases = cx.cases(|cx| {
-            from.map_or(Ok(()), |member| self.enter(cx, member))?;
-            let mark = cx.mark();
-            run(cx)?;
-            self.view(cx);
-            match Status::of(&*self.machine, cx)? {
-                Status::Sound => {
-                    cx.resolve_writes(Some(&mark))?;
-                    if cx.variables() > 0 {
-                        forget(&*self.machine, cx);
-                    }
-                    self.capture(cx).map(Ok)
-                }
-                status => Ok(Err(status)),
-            }
-        })?;
-        let mut added = Vec::new();
-        for Case { value, atoms, own } in cases {
-            match value {
-                Ok(value) => {
-                    if let Some(member) = seal(cx, Case { value, atoms, own })? {
-                        added.extend(states.insert(cx, member)?);
-                    }
-                }
-                Err(_) if !cx.decide(atoms, own.start)? => {}
-                Err(Status::Error(fault))
-                    if states.fault.as_ref().is_none_or(|first| first.yields_to_bounds) =>
-                {
-                    states.fault = Some(fault);
-                }
-                Err(status) => states.is_cut |= matches!(status, Status::Beyond),
-            }
+        work: impl FnOnce(&mut Cx, &mut Memo) -> Flow<T>,
+    ) -> Flow<T> {
+        cx.confirm()?;
+        let key = std::ptr::from_ref(self).addr();
+        let mut memo = cx.memos.remove(&key).unwrap_or_default();
+        let result = work(cx, &mut memo);
+        if !memo.is_full() {
+            cx.memos.insert(key, memo);
         }
-        Ok(added)
+        result
     }
 
-    /// Adds what internal steps lead to, going on only from the members that do not stop it.
-    pub fn close(&self, cx: &mut Cx, states: &mut States, stops: Option<Probe>) -> Flow<Closure> {
-        let internal = Want::Any(self.internal.clone());
-        let mut closure = Closure::default();
-        while let Some(member) = states.members.get_index(closure.reaches.len()).cloned() {
-            let (at, is_hidden) = (closure.reaches.len(), is_hidden(&member));
-            let probe =
-                |step: Probe| cx.holds(|cx| self.enter(cx, &member).and_then(|()| step(cx)));
-            closure.reaches.push(stops.map_or(Ok(false), probe)?);
-            let was_cut = std::mem::take(&mut states.is_cut);
-            if !closure.reaches[at] && !self.internal.is_empty() {
-                let targets = self.add(cx, states, Some(&member), |cx| {
-                    self.machine.step(cx, &internal).map(drop)
-                })?;
-                closure.edges.extend(
-                    targets
-                        .into_iter()
-                        .filter(|_| stops.is_some() && !is_hidden)
-                        .map(|to| (at, to)),
-                );
-            }
-            closure.is_cut.push(states.is_cut);
-            states.is_cut |= was_cut;
+    /// The numbers of some of a set's members, which between them give all of its answers.
+    pub(super) fn samples(&self, cx: &mut Cx, set: &Set, question: Question) -> Flow<Vec<usize>> {
+        if !cx.may_recall() {
+            return Ok((0..set.len()).collect());
         }
-        Ok(closure)
+        let (mut inquiry, mut samples, mut leaves) =
+            (Inquiry::from(question), vec![], HashSet::new());
+        self.with_memo(cx, |cx, memo| {
+            for (at, row) in memo.codes.rows(set).iter().enumerate() {
+                match memo.ask(cx, self, &mut inquiry, row)? {
+                    Some(leaf) if memo.count(leaf) == 0 => {}
+                    Some(_) if inquiry.question.is_yes_or_no() => return Ok(vec![at]),
+                    Some(leaf) if !leaves.insert(leaf) => {}
+                    _ => samples.push(at),
+                }
+            }
+            Ok(samples)
+        })
     }
 
-    /// Forks on whether the state in the slots has a step, at once or after internal ones. The
-    /// answer is `None` where that depends on what lies beyond a bound.
-    pub fn reaches(&self, cx: &mut Cx, step: Probe, memo: Option<&Memo>) -> Flow<Option<bool>> {
-        let at_once = cx.holds(step)?;
+    /// Forks on whether the state in the slots has a step, at once or after internal ones.
+    pub(super) fn reaches(&self, cx: &mut Cx, step: &Question) -> Flow<Answer> {
+        let at_once = cx.holds(|cx| step.run(&*self.machine, cx))?;
         if at_once || self.internal.is_empty() {
             return Ok(Some(at_once));
         }
@@ -208,61 +110,55 @@ impl Space {
             let value = cx.get(slot);
             values.push(cx.resolve(value)?);
         }
-        let (source, mut states) = (Value::node(Kind::Seq, values), States::default());
-        let memo = memo.filter(|_| !cx.solver.is_plain());
-        if let Some(known) = memo.and_then(|memo| memo.lock().ok()?.get(&source).copied()) {
-            return Ok(known);
-        }
-        let reliance = cx.reliance();
-        states.insert(cx, source)?;
-        let mut closure = self.close(cx, &mut states, Some(step))?;
-        let answer = |reaches: bool, is_cut: bool| (reaches || !is_cut).then_some(reaches);
-        let own = answer(closure.reaches.contains(&true), states.is_cut);
-        // Where nothing was asked, the answers hold under any constraint.
-        if let Some(Ok(mut memo)) = memo.map(Mutex::lock)
-            && reliance == cx.reliance()
-            && !states.members.iter().any(is_hidden)
-            && !states.has_covered
-        {
-            closure.spread();
-            let answers = closure
-                .reaches
-                .into_iter()
-                .zip(closure.is_cut)
-                .map(|(reaches, is_cut)| answer(reaches, is_cut));
-            memo.extend(states.members.into_iter().zip(answers));
-        }
-        Ok(own)
-    }
-}
-
-/// What closing a set found out about each member.
-#[derive(Default)]
-pub struct Closure {
-    /// Whether it has the step that stops the closure.
-    pub reaches: Vec<bool>,
-    /// Whether it has an internal step that breaks a bound.
-    is_cut: Vec<bool>,
-    /// Internal steps from a plain member to all of another.
-    edges: Vec<(usize, usize)>,
-}
-
-impl Closure {
-    /// Lets what is true of a member count for those that have internal steps to it.
-    pub fn spread(&mut self) {
-        self.edges.sort_unstable_by_key(|&(_, target)| target);
-        for marked in [&mut self.reaches, &mut self.is_cut] {
-            let mut queue: Vec<usize> =
-                (0..marked.len()).filter(|&member| marked[member]).collect();
-            while let Some(member) = queue.pop() {
-                let incoming =
-                    &self.edges[self.edges.partition_point(|&(_, target)| target < member)..];
-                for &(source, _) in incoming.iter().take_while(|&&(_, target)| target == member) {
-                    if !std::mem::replace(&mut marked[source], true) {
-                        queue.push(source);
-                    }
+        self.with_memo(cx, |cx, memo| {
+            let source = memo.codes.row(&Value::node(Kind::Seq, values));
+            let source = memo.member(source);
+            if cx.may_recall() {
+                let key = (memo.root(cx, &mut step.clone().into()), source);
+                if !memo.reaches.contains_key(&key) {
+                    self.learn_answers(cx, memo, step, key);
+                }
+                if let Some(&Some(known)) = memo.reaches.get(&key) {
+                    return Ok(known);
                 }
             }
-        }
+            Ok(self.answers(cx, memo, step, source)?[0].1)
+        })
+    }
+
+    /// The answer for a state, and after it those for the states that were tried on the way. These
+    /// hold only if all are plain and none was left out as covered.
+    fn answers(
+        &self,
+        cx: &mut Cx,
+        memo: &mut Memo,
+        step: &Question,
+        source: Member,
+    ) -> Flow<Vec<(Member, Answer)>> {
+        let mut states = States::new(self, memo);
+        states.insert(cx, source)?;
+        let mut closure = states.close(cx, Some(step))?;
+        closure.spread();
+        (closure.reaches[0], closure.is_cut[0]) = (closure.reaches.contains(&true), states.is_cut);
+        let answers = closure.reaches.into_iter().zip(closure.is_cut);
+        let answers = answers.map(|(reaches, is_cut)| (reaches || !is_cut).then_some(reaches));
+        Ok(states.members.into_iter().zip(answers).collect())
+    }
+
+    /// Notes the answers that hold on any path.
+    fn learn_answers(&self, cx: &mut Cx, memo: &mut Memo, step: &Question, key: (u32, Member)) {
+        let (answers, inputs) = cx.aside(|cx| {
+            let search = |cx: &mut Cx| self.answers(cx, memo, step, key.1);
+            cx.each_path(&[], search, |_, end| ControlFlow::Break(end.ok())).flatten()
+        });
+        let is_closed = inputs.slots.iter().all(|&slot| self.place(slot).is_some());
+        let answers = answers.filter(|answers| {
+            is_closed
+                && !inputs.has_others
+                && answers.iter().all(|&(member, _)| is_plain(memo.row(member)))
+        });
+        memo.reaches.insert(key, None);
+        let answers = answers.into_iter().flatten();
+        memo.reaches.extend(answers.map(|(member, answer)| ((key.0, member), Some(answer))));
     }
 }

@@ -130,11 +130,7 @@ impl<'a> Checker<'a> {
     }
 
     fn declared_action(&mut self, module: usize, declared: &tree::Action) -> Checked<Action> {
-        let direction = match declared.direction {
-            tree::Direction::Input => Direction::Input,
-            tree::Direction::Output => Direction::Output,
-            tree::Direction::Internal => Direction::Internal,
-        };
+        let direction = declared.direction;
         let mut context = self.context(module);
         let mut types = context.parameter_types(&declared.parameters)?;
         if let Some(result) = &declared.result {
@@ -196,11 +192,7 @@ impl<'a> Checker<'a> {
 }
 
 fn describe(action: &Action) -> String {
-    let direction = match action.direction {
-        Direction::Input => "input",
-        Direction::Output => "output",
-        Direction::Internal => "internal",
-    };
+    let direction = action.direction.word();
     let parameters = action.parameters.iter().zip(&action.types);
     let parameters: Vec<String> = parameters.map(|(name, ty)| format!("{name}: {ty}")).collect();
     let result = action.result().map(|ty| format!(" -> {ty}")).unwrap_or_default();

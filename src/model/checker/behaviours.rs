@@ -2,11 +2,14 @@
 
 use super::collections::Order;
 use super::context::{Context, Storage};
-use super::effects::Restriction;
+use super::effects::{Effect, Restriction, Use};
 use super::failure::{Checked, fail};
 use super::namespace::Named;
-use crate::model::{Behaviour, BehaviourKind, MachineId, Operator, Type};
-use crate::syntax::tree::{self, BehaviourKind as Written, Joiner, Rounds};
+use crate::model::{
+    Behaviour, BehaviourKind, Expr, ExprKind, MachineBody, MachineDef, MachineId, Name, Operator,
+    Type, Unfold,
+};
+use crate::syntax::tree::{self, BehaviourKind as Written, Rounds};
 use crate::syntax::{Span, code};
 
 impl Context<'_, '_> {
@@ -35,9 +38,9 @@ impl Context<'_, '_> {
             Written::Anything => anything(written.span),
             Written::Condition(condition) => BehaviourKind::Condition(self.guard(condition)?),
             Written::Group(inner) => self.behaviour_kind(inner)?,
-            Written::Joined(joiner, operands) => self.joined(operator(*joiner), operands)?,
+            Written::Joined(joiner, operands) => self.joined(*joiner, operands)?,
             Written::Indexed(joiner, pattern, elements, body) => {
-                self.indexed(operator(*joiner), pattern, elements, body)?
+                self.indexed(*joiner, pattern, elements, body)?
             }
             Written::Repeat(body, rounds) => self.repetition(body, rounds)?,
             Written::Refine(spec, implementation) => {
@@ -70,9 +73,27 @@ impl Context<'_, '_> {
         if let Some(suite) = self.checker.program.suites.get(&span) {
             return self.behaviour_kind(suite);
         }
-        let machine = self.checker.unnamed(self.module, operand)?;
-        self.checker.model.unfolds.push((span, machine));
-        let kind = BehaviourKind::Instance(machine, Vec::new());
+        let (parameters, known) = (self.variables.len(), self.uses.len());
+        let body = MachineBody::Behaviour(self.behaviour(operand)?);
+        let is_read = |index: &usize| {
+            let reads = |each: &Use| each.effect == Effect::Read(Name::Private(*index));
+            self.uses[known..].iter().any(reads)
+        };
+        let locals: Vec<usize> = (0..parameters).filter(is_read).collect();
+        let argument = |index: usize| match locals.contains(&index) {
+            true => {
+                let ty = self.variables[index].ty.clone();
+                Expr::new(ExprKind::Variable(Name::Private(index)), ty, span)
+            }
+            false => Expr::new(ExprKind::Bool(false), Type::Bool, span),
+        };
+        let arguments = (0..parameters).map(argument).collect();
+        let (model, variables) = (&mut self.checker.model, self.variables.clone());
+        let name = model.sources.snippet(operand.span).to_owned();
+        let operand = MachineId(model.machines.len());
+        model.machines.push(MachineDef { name, parameters, variables, body, span });
+        model.unfolds.push(Unfold { span, operand, locals });
+        let kind = BehaviourKind::Instance(operand, arguments);
         Ok(BehaviourKind::Quiescent(Box::new(Behaviour { kind, span })))
     }
 
@@ -164,15 +185,4 @@ impl Context<'_, '_> {
 fn anything(span: Span) -> BehaviourKind {
     let body = Behaviour { kind: BehaviourKind::AnyBut(Vec::new()), span }.into();
     BehaviourKind::Repeat { body, least: 0, most: None }
-}
-
-fn operator(joiner: Joiner) -> Operator {
-    match joiner {
-        Joiner::Sequence => Operator::Sequence,
-        Joiner::Choice => Operator::Choice,
-        Joiner::Permutation => Operator::Permutation,
-        Joiner::Intersection => Operator::Intersection,
-        Joiner::SyncShared => Operator::SyncShared,
-        Joiner::Interleaving => Operator::Interleaving,
-    }
 }

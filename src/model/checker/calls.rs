@@ -130,8 +130,14 @@ impl Context<'_, '_> {
             format!(
                 "the earlier `{name}` is out of scope here: `?{name}` lasts to the end of its sequence or block"
             )
+        } else if names.behaviours.get(&name.text).is_some() {
+            format!(
+                "to take this step, write `do {name};` in a scenario or `on {name}` in a machine"
+            )
         } else {
-            "declare it with `const`, `var` or `let`, or bind it in a pattern".to_owned()
+            format!(
+                "declare it with `const`, `var` or `let`; in a behaviour, `?{name}` binds a value and `M.{name}` reads a machine's variable"
+            )
         };
         let known = locals.chain(names.values.names()).chain(["None", "true", "false"]);
         unknown("variable, constant or variant", name, known, &advice)
@@ -151,6 +157,15 @@ impl Context<'_, '_> {
         let option = hint.filter(|hint| hint.option_inner().is_some()).cloned();
         let option = option.unwrap_or_else(|| Type::option(Type::unknown()));
         if let Some(owner) = &path.owner {
+            if ["Seq", "Set", "Map"].contains(&&*owner.text) {
+                let hint = "write `[]` for an empty sequence, and `{}` for an empty set or map";
+                return fail(
+                    code::UNKNOWN_NAME,
+                    name.span,
+                    format!("there is no `{owner}::{name}`"),
+                    hint,
+                );
+            }
             let ty = if &*owner.text == "Option" { option } else { self.named_type(owner)? };
             return Constructor::variant(&ty, name)
                 .map_or_else(|| unknown_variant(&ty, name), |found| Ok(Some(found)));
@@ -338,7 +353,6 @@ impl Context<'_, '_> {
             .chain(BUILT_IN_FUNCTIONS);
         let advice = match &*name.text {
             "all" | "any" | "count" | "sum" => format!("write `{name}(… for x in c)`"),
-            "len" => "write `x.len()`".to_owned(),
             text if names.behaviours.get(text).is_some() => format!(
                 "to take this step, write `do {name}(…);` in a scenario or `on {name}(…)` in a machine"
             ),

@@ -13,7 +13,7 @@ pub struct Use {
     pub span: Span,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
     Read(Name),
     Write(Name),

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::habits;
 use crate::model::{Expr, Type};
 use crate::syntax::tree::Name;
 use crate::syntax::{Diagnostic, Span, code};
@@ -23,14 +24,17 @@ pub fn fail<T>(
     Err(Failure::New(Box::new(Diagnostic::new(code, span, message, hint))))
 }
 
-/// Suggests the closest known name, or else gives `advice`.
+/// Translates a name from another language, suggests the closest known one, or gives `advice`.
 pub fn unknown<T>(
     what: &str,
     name: &Name,
     known: impl IntoIterator<Item = impl AsRef<str>>,
     advice: &str,
 ) -> Checked<T> {
-    let hint = suggestion(&name.text, known).unwrap_or_else(|| advice.to_owned());
+    let known: Vec<_> = known.into_iter().collect();
+    let is_known = known.iter().any(|other| other.as_ref().eq_ignore_ascii_case(&name.text));
+    let habit = habits::advice(what, &name.text).filter(|_| !is_known).map(str::to_owned);
+    let hint = habit.or_else(|| suggestion(&name.text, known)).unwrap_or_else(|| advice.to_owned());
     fail(code::UNKNOWN_NAME, name.span, format!("there is no {what} named `{name}`"), hint)
 }
 
@@ -55,6 +59,9 @@ pub fn mismatch<T>(wanted: &str, found: &Expr) -> Checked<T> {
             "take the value out with `.unwrap()`, `.unwrap_or(x)` or `is Some(x)`".to_owned()
         }
         ty if wanted == format!("`Option<{ty}>`") => "wrap it in `Some(…)`".to_owned(),
+        Type::Seq(..) if wanted.starts_with("`Set") || wanted.starts_with("`Map") => {
+            "a set is `{}` or `{a, b}`, and a map `{}` or `{key: value}`".to_owned()
+        }
         _ => format!("write something here that gives {wanted}"),
     };
     let message = format!("expected {wanted}, found `{}`", found.ty);

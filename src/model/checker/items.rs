@@ -132,7 +132,7 @@ impl<'a> Checker<'a> {
             return Ok(());
         }
         let hint = suggestion(name, known());
-        let hint = hint.unwrap_or_else(|| "`-D` overrides what `const` declares".to_owned());
+        let hint = hint.unwrap_or_else(|| "only a `const` can be overridden".to_owned());
         let message = format!("there is no constant named `{name}` to override");
         fail(code::UNKNOWN_NAME, self.whole(value), message, hint)
     }

@@ -22,7 +22,7 @@ impl Context<'_, '_> {
         name: &tree::Name,
     ) -> Checked<(usize, u32, Type)> {
         let header = machine.map(|id| self.checker.header(id)).transpose()?;
-        let variable = header.and_then(|header| {
+        let variable = header.as_ref().and_then(|header| {
             header.location.map(|index| (index, header.variables[index].ty.clone()))
         });
         let Some((index, ref ty @ Type::Enum(ref locations))) = variable else {
@@ -31,7 +31,7 @@ impl Context<'_, '_> {
             );
             return fail(code::MISPLACED, name.span, "there are no locations here", hint);
         };
-        match ty.variant_named(&name.text) {
+        match header.and_then(|header| header.locations.get(&*name.text).copied()) {
             Some(variant) => Ok((index, variant, ty.clone())),
             None => {
                 let known = locations.variants.iter().map(|variant| &variant.name);

@@ -1,6 +1,8 @@
 //! Machines: their variables and rules.
 
+use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Checker;
 use super::context::{Access, Context, Scope, Storage};
@@ -12,7 +14,7 @@ use super::namespace::Table;
 use super::statements::expect_return;
 use crate::model::{
     Behaviour, BehaviourKind, FunctionId, ImportedGraph, Invariant, MachineBody, MachineDef,
-    MachineId, Name, Rule, Rules, Type, Variable,
+    MachineId, Name, Native, Rule, Rules, Type, Variable,
 };
 use crate::syntax::code;
 use crate::syntax::tree::{self, Member};
@@ -29,13 +31,14 @@ pub struct MachineItem<'a> {
 pub enum MachineSource<'a> {
     Text(&'a tree::Machine),
     Graph(&'a ImportedGraph),
+    Native(&'a Arc<dyn Native>),
 }
 
 impl<'a> MachineSource<'a> {
     pub fn parameters(self) -> &'a [tree::Parameter] {
         match self {
             MachineSource::Text(declared) => &declared.parameters,
-            MachineSource::Graph(_) => &[],
+            MachineSource::Graph(_) | MachineSource::Native(_) => &[],
         }
     }
 
@@ -56,6 +59,8 @@ pub struct Header {
     /// Without their initialisers, but for the location's.
     pub variables: Vec<Variable>,
     pub location: Option<usize>,
+    /// Each location's variant.
+    pub locations: HashMap<String, u32>,
 }
 
 impl<'a> Checker<'a> {
@@ -107,25 +112,30 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn check_machines(&mut self) {
+        // All have their places first, as `unfold` adds machines. One that turns out wrong stays
+        // like this, so that its users can break no rule against it.
+        self.model.machines.extend(self.machines.iter().map(
+            |MachineItem { name, source, .. }| {
+                let step = Behaviour { kind: BehaviourKind::AnyBut(Vec::new()), span: name.span };
+                MachineDef {
+                    name: name.to_string(),
+                    parameters: source.parameters().len(),
+                    variables: Vec::new(),
+                    body: MachineBody::Behaviour(step),
+                    span: name.span,
+                }
+            },
+        ));
         for index in 0..self.machines.len() {
-            let MachineItem { name, source, .. } = self.machines[index];
+            let source = self.machines[index].source;
             let checked = self.machine_context(MachineId(index)).and_then(|mut context| {
                 let body = context.machine_body(source)?;
                 Ok((body, context.variables))
             });
-            // A wrong machine keeps its place, as one against which its users can break no rule.
-            let (body, variables) = self.record(checked).unwrap_or_else(|| {
-                let step = Behaviour { kind: BehaviourKind::AnyBut(Vec::new()), span: name.span };
-                (MachineBody::Behaviour(step), Vec::new())
-            });
-            let parameters = source.parameters().len();
-            self.model.machines.push(MachineDef {
-                name: name.to_string(),
-                parameters,
-                variables,
-                body,
-                span: name.span,
-            });
+            if let Some(checked) = self.record(checked) {
+                let machine = &mut self.model.machines[index];
+                (machine.body, machine.variables) = checked;
+            }
         }
     }
 }
@@ -147,7 +157,13 @@ impl Context<'_, '_> {
                 self.declare(&declared.name, &ty, Storage::Private, Access::Write)?;
             }
         }
-        Ok(Header { scope: self.scope, variables: self.variables, location })
+        let locations = match location.map(|index| &self.variables[index].ty) {
+            Some(Type::Enum(all)) => {
+                all.variants.iter().map(|own| own.name.clone()).zip(0..).collect()
+            }
+            _ => HashMap::new(),
+        };
+        Ok(Header { scope: self.scope, variables: self.variables, location, locations })
     }
 
     fn machine_body(&mut self, source: MachineSource) -> Checked<MachineBody> {
@@ -155,6 +171,7 @@ impl Context<'_, '_> {
             MachineSource::Graph(graph) => {
                 return Ok(MachineBody::Graph(self.checker.graph(graph)));
             }
+            MachineSource::Native(native) => return Ok(MachineBody::Native(native.clone())),
             MachineSource::Text(declared) => declared,
         };
         Ok(match &declared.body {

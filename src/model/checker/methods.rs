@@ -45,8 +45,6 @@ pub fn wrong_method<T>(ty: &Type, name: &tree::Name) -> Checked<T> {
     }
     let known = [queries(ty), updates(ty)].concat();
     let advice = match (ty, &*name.text) {
-        (_, "contains" | "contains_key") => "write `x in collection`".to_owned(),
-        (_, "is_some" | "is_none") => "compare it with `None`".to_owned(),
         (Type::Map(..), "insert") => "write `map[key] = value;`".to_owned(),
         _ if known.is_empty() => {
             format!("declare `fn {name}` with the receiver as its first parameter")
@@ -83,7 +81,13 @@ impl Context<'_, '_> {
             return fail(code::ARGUMENTS, name.span, message, format!("write `.{name}()`"));
         }
         if !matches!(base.ty, Type::Struct(_) | Type::Tuple(_)) {
-            return mismatch("a struct or a tuple", &base);
+            return match queries(&base.ty) {
+                [] => mismatch("a struct or a tuple", &base),
+                known => {
+                    let advice = format!("it has no fields; its methods are {}", known.join(", "));
+                    unknown(&format!("method or field of `{}`", base.ty), name, known, &advice)
+                }
+            };
         }
         let position = field_position(&base.ty, name)?;
         let ty = base.ty.fields(0)[position].clone();

@@ -12,6 +12,7 @@ mod effects;
 mod exhaustive;
 mod expressions;
 mod failure;
+mod habits;
 mod items;
 mod labels;
 mod liveness;
@@ -40,13 +41,10 @@ use self::items::{FunctionItem, Item};
 use self::machines::MachineItem;
 use self::namespace::Namespace;
 use super::{ActionId, ConstantId, Expr, ImportedGraph, MachineId, Model, Type};
-use crate::syntax::{Diagnostic, FileId, Sources, Span, tree};
-
-/// Each hint searches all names, so a file full of mistakes would take quadratic time.
-const MAX_MISTAKES: usize = 50;
+use crate::syntax::{Diagnostic, FileId, MAX_MISTAKES, Sources, Span, tree};
 
 /// Evaluates a constant expression against the part of the model that is checked so far.
-pub type Evaluate<'a> = &'a dyn Fn(&Model, &Expr) -> Result<BigInt, String>;
+pub type Evaluate<'a> = &'a dyn Fn(&Model, &Expr) -> Result<BigInt, Diagnostic>;
 
 /// What one file holds.
 #[derive(Default)]
@@ -55,7 +53,11 @@ pub struct Module {
     pub declarations: Vec<tree::Declaration>,
     /// The modules that it imports, which come before it in [`Program::modules`].
     pub imports: Vec<usize>,
+    /// The imported decision tables, which come before it too. Their declarations give way to any
+    /// other of the same name, as a table has to repeat what it shares with a model.
+    pub tables: Vec<usize>,
     pub graphs: Vec<(tree::Name, ImportedGraph)>,
+    pub natives: Vec<(tree::Name, Arc<dyn super::Native>)>,
 }
 
 pub struct Program {

@@ -78,6 +78,28 @@ impl<T: Copy + PartialEq> Table<T> {
         let outcomes: Vec<_> = other.0.iter().map(declare).collect();
         outcomes.into_iter().collect()
     }
+
+    /// Takes the other's names that mean nothing here yet.
+    fn fill_from(&mut self, other: &Self) {
+        for (name, entry) in &other.0 {
+            self.0.entry(name.clone()).or_insert(*entry);
+        }
+    }
+}
+
+impl Namespace {
+    fn import_table(&mut self, table: &Namespace, sources: &Sources) -> Checked<()> {
+        self.values.fill_from(&table.values);
+        self.functions.fill_from(&table.functions);
+        self.types.fill_from(&table.types);
+        let visible: OrdSet<usize> = self.types.0.values().map(|entry| entry.0).collect();
+        for (variant, enums) in &table.variants {
+            for index in enums.iter().filter(|index| visible.contains(*index)) {
+                self.variants.entry(variant.clone()).or_default().insert(*index);
+            }
+        }
+        self.behaviours.import(&table.behaviours, sources)
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -97,13 +119,30 @@ impl<'a> Checker<'a> {
                     let declared = self.declare_label(&mut names, graph, label);
                     self.record(declared);
                 }
-                let id = self.add_machine(index, name, MachineSource::Graph(graph));
-                let declared =
-                    names.behaviours.declare(name, Named::Machine(id), &self.model.sources);
-                self.record(declared);
+                self.declare_foreign(&mut names, index, name, MachineSource::Graph(graph));
+            }
+            for (name, native) in &module.natives {
+                self.declare_foreign(&mut names, index, name, MachineSource::Native(native));
+            }
+            for &table in &module.tables {
+                let imported = names.import_table(&self.namespaces[table], &self.model.sources);
+                self.record(imported);
             }
             self.namespaces.push(names);
         }
+    }
+
+    /// Declares a machine that is not written in the language.
+    fn declare_foreign(
+        &mut self,
+        names: &mut Namespace,
+        module: usize,
+        name: &'a tree::Name,
+        source: MachineSource<'a>,
+    ) {
+        let id = self.add_machine(module, name, source);
+        let declared = names.behaviours.declare(name, Named::Machine(id), &self.model.sources);
+        self.record(declared);
     }
 
     fn imported_names(&mut self, module: &Module) -> Namespace {

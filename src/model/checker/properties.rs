@@ -102,9 +102,11 @@ impl Checker<'_> {
     }
 
     fn default_machine(&self, module: usize) -> Option<MachineId> {
+        // An imported machine belongs to the file that names it.
+        let file = self.program.modules[module].file;
         (self.machines.iter().enumerate())
             .filter(|(_, machine)| {
-                machine.module == module && machine.source.parameters().is_empty()
+                machine.name.span.file == file && machine.source.parameters().is_empty()
             })
             .max_by_key(|(_, machine)| machine.name.span)
             .map(|(index, _)| MachineId(index))

@@ -77,7 +77,7 @@ fn behaviours(machine: &MachineDef) -> Vec<&Behaviour> {
         MachineBody::Scenario(scenario) => {
             scenario.steps.iter().map(|step| &step.behaviour).collect()
         }
-        MachineBody::Rules(_) | MachineBody::Graph(_) => Vec::new(),
+        MachineBody::Rules(_) | MachineBody::Graph(_) | MachineBody::Native(_) => Vec::new(),
     }
 }
 
@@ -134,6 +134,15 @@ impl Analysis<'_> {
         let Some(call) = self.inner_calls(group).find(|call| !call.is_tail) else {
             return Ok(());
         };
+        let machines = group.iter().map(|id| &self.model.machines[id.0]);
+        if let Some(MachineDef { name, .. }) = machines
+            .filter(|machine| matches!(machine.body, MachineBody::Scenario(_)))
+            .min_by_key(|machine| machine.span)
+        {
+            let message = format!("the scenario `{name}` leads back to itself through this");
+            let hint = "a scenario cannot recurse, even in its last `do`; repeat with `while`, or write it as a behaviour such as `machine M = a; M;`";
+            return fail(code::RECURSION, call.span, message, hint);
+        }
         let name = &self.model.machines[call.callee.0].name;
         let message = format!(
             "`{name}` leads back to itself here, but not as the last thing that a behaviour does"
@@ -221,6 +230,7 @@ impl Analysis<'_> {
                 !rules.init.is_empty() || accepts != Some(0)
             }
             MachineBody::Graph(_) => true,
+            MachineBody::Native(native) => native.accepts(0),
         };
         Summary { may_be_empty, ..combined(&parts) }
     }

@@ -16,7 +16,7 @@ impl Type {
         }))
     }
 
-    pub(super) fn is_unknown(&self) -> bool {
+    pub(in crate::model) fn is_unknown(&self) -> bool {
         matches!(self, Type::Enum(declared) if declared.variants.is_empty())
     }
 

@@ -3,7 +3,7 @@
 use super::calls::positional;
 use super::collections::Order;
 use super::context::{Access, Context, Role, Storage};
-use super::failure::{Checked, fail};
+use super::failure::{Checked, Failure, fail};
 use super::methods::unused_value;
 use crate::model::{Block, Domain, Expr, ExprKind, Pattern, Stmt, StmtKind, Type};
 use crate::syntax::tree::{self, Choices, ExprKind as Value, StmtKind as Written};
@@ -12,13 +12,19 @@ use crate::syntax::{Span, code};
 impl Context<'_, '_> {
     pub fn block(&mut self, written: &[tree::Stmt]) -> Checked<Block> {
         self.scoped(|this| {
-            let mut block = Vec::new();
+            let (mut block, mut is_wrong) = (Vec::new(), false);
             for statement in written {
-                let span = statement.span;
-                let kinds = this.statement(statement)?;
-                block.extend(kinds.into_iter().map(|kind| Stmt { kind, span }));
+                let (span, kinds) = (statement.span, this.statement(statement));
+                match this.checker.record(kinds) {
+                    Some(kinds) => block.extend(kinds.into_iter().map(|kind| Stmt { kind, span })),
+                    // Each later use of the names that it declares would be a mistake too.
+                    None if may_declare(statement) || this.checker.has_given_up() => {
+                        return Err(Failure::Reported);
+                    }
+                    None => is_wrong = true,
+                }
             }
-            Ok(block)
+            if is_wrong { Err(Failure::Reported) } else { Ok(block) }
         })
     }
 
@@ -241,6 +247,13 @@ impl Context<'_, '_> {
         self.expect_impure(&format!("call the procedure `{name}`"), call.span)?;
         Ok(StmtKind::Call(id, self.pass(id, name, &arguments)?))
     }
+}
+
+fn may_declare(statement: &tree::Stmt) -> bool {
+    matches!(
+        *statement.kind,
+        Written::Let(_) | Written::Var(_) | Written::Choose(..) | Written::Do(_)
+    )
 }
 
 /// Fails if `owner` has a result and a path runs off the end of its body.

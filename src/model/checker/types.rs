@@ -7,7 +7,7 @@ use num_traits::{Signed, ToPrimitive};
 
 use super::context::{Context, Scope};
 use super::effects::Restriction;
-use super::failure::{Checked, expect_distinct, fail, unknown};
+use super::failure::{Checked, Failure, expect_distinct, fail, unknown};
 use crate::model::{Enum, Expr, ExprKind, Struct, Type, Variant};
 use crate::syntax::tree::{self, TypeDefinition, TypeKind};
 use crate::syntax::{Span, code};
@@ -53,7 +53,7 @@ impl Context<'_, '_> {
             TypeKind::Plain(plain) => match plain.as_name() {
                 Some(name) => this.named_type(name),
                 None => {
-                    let hint = "write a type's name, or a range such as `0..4`";
+                    let hint = "write a type's name, a range such as `0..4`, or an array such as `[int; 3]`";
                     fail(code::SYNTAX, written.span, "expected a type, found a value", hint)
                 }
             },
@@ -172,15 +172,7 @@ impl Context<'_, '_> {
         if let ExprKind::Integer(literal) = value.kind {
             return Ok(literal.into());
         }
-        (self.checker.evaluate)(&self.checker.model, value).or_else(|reason| {
-            let message = format!("this constant has no value: {reason}");
-            fail(
-                code::BAD_CONSTANT,
-                value.span,
-                message,
-                "correct it or the constants that it uses",
-            )
-        })
+        (self.checker.evaluate)(&self.checker.model, value).map_err(|why| Failure::New(why.into()))
     }
 }
 

@@ -45,7 +45,7 @@ impl Info {
             "inputs": machine.inputs.len(),
             "outputs": self.outputs(),
             "deterministic": machine.nondeterminism().is_none(),
-            "observable": machine.is_observable(),
+            "observable": machine.blur().is_none(),
             "complete": machine.omission().is_none(),
             "minimal_states": self.minimal_states,
             "strongly_connected": self.components == 1,
@@ -147,6 +147,7 @@ impl Minimised<'_> {
 
     pub fn drawing(&self) -> Drawing {
         let states = Vec::from_iter(0..self.minimal.states.len());
-        draw(self.minimal, &states, |state| &self.minimal.transitions[state])
+        let drawing = draw(self.minimal, &states, |state| &self.minimal.transitions[state]);
+        Drawing { title: "The minimal machine".to_owned(), ..drawing }
     }
 }

@@ -70,7 +70,8 @@ impl Transfer<'_> {
         for (drawn, state) in drawing.states.iter_mut().zip(states) {
             drawn.accepting = state == self.to;
         }
-        drawing
+        let [from, to] = [self.from, self.to].map(|state| state_text(self.machine, state));
+        Drawing { title: format!("From {from} to {to}"), ..drawing }
     }
 
     /// Each state but the target, with the transitions on its input.
@@ -82,7 +83,7 @@ impl Transfer<'_> {
     }
 
     fn is_observable(&self, strategy: &Strategy) -> bool {
-        self.plan(strategy).all(|(_, all)| all.windows(2).all(|two| two[0].output != two[1].output))
+        self.plan(strategy).all(|(_, all)| !self.machine.is_blurred(all))
     }
 
     fn reason(&self, obstacle: &Obstacle) -> String {

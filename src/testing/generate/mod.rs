@@ -3,12 +3,12 @@
 mod cover;
 mod runs;
 
-use hashbrown::DefaultHashBuilder;
+use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::Target;
 use super::coverage::Coverage;
-use super::draft::{Draft, Writer};
+use super::draft::{Draft, Piece};
 use super::fork::Position;
 use super::goals::Goals;
 use super::picker::Picker;
@@ -19,6 +19,7 @@ use super::session::Failure;
 use super::spec::{Error, Result, Spec};
 use super::suite::Test;
 use super::tracker::{Followed, Tracker};
+use super::writer::{Aim, Promise, Writer};
 use crate::explore::{Gap, Options, State};
 use crate::machine::{Point, Status};
 use crate::syntax::{Diagnostic, code};
@@ -71,6 +72,18 @@ pub enum Reason {
     Limit,
     /// The method does not aim at it.
     Chance,
+    /// It is covered, but only if the system's choices go a certain way.
+    Choice,
+}
+
+/// How many steps the explored graph has, and how many of them the tests take.
+#[derive(Clone, Copy, Debug)]
+pub struct Steps {
+    pub all: usize,
+    /// If the system's choices go their way.
+    pub taken: usize,
+    /// Whatever it chooses.
+    pub sure: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -78,9 +91,10 @@ pub struct Generated {
     pub tests: Vec<Test>,
     /// What the main lines of the tests pass.
     pub coverage: Coverage,
-    pub uncovered: Vec<(Point, Reason)>,
-    /// For `cover`: how many steps of the explored graph the tests take, and how many it has.
-    pub steps: Option<(usize, usize)>,
+    /// The points that a run of the suite is not sure to pass.
+    pub unsure: HashMap<Point, Reason>,
+    /// For `cover`.
+    pub steps: Option<Steps>,
     /// Whether the explored graph is only a part of the model's.
     pub is_partial: bool,
     /// Why the suite falls short of what the method promises.
@@ -89,7 +103,7 @@ pub struct Generated {
 
 /// Makes tests that end in accepting states. There may be none.
 pub fn generate(target: Target, recipe: &Recipe, options: &Options) -> Result<Generated> {
-    let (spec, purpose) = target.specs()?;
+    let (spec, purpose) = target.specs(options)?;
     let mut coverage = Coverage::new(target.model, target.machine, &spec.system);
     let start = start(&spec, options, &mut coverage)?;
     let mut writer = Writer::new(Scout::new(&spec, options.solver()), Picker::new(recipe.seed));
@@ -102,7 +116,10 @@ pub fn generate(target: Target, recipe: &Recipe, options: &Options) -> Result<Ge
         may_race: true,
         deadline: None,
     };
+    let passed = coverage.points.keys().filter(|point| !coverage.is_missed(point));
     let mut generator = Generator {
+        sure_points: passed.copied().collect(),
+        sure_goals: HashSet::new(),
         root: scout.depart(&root),
         scout,
         has_purpose: purpose.is_some(),
@@ -125,17 +142,13 @@ pub fn generate(target: Target, recipe: &Recipe, options: &Options) -> Result<Ge
 
 /// A test that takes a system along a failure's trace, and expects of it what the model does.
 pub fn record(target: Target, failure: &Failure, options: &Options) -> Result<Test> {
-    let (spec, _) = Target { purpose: None, ..target }.specs()?;
+    let (spec, _) = Target { purpose: None, ..target }.specs(options)?;
     let mut draft = Draft::new(Position::start(start(&spec, options, &mut Coverage::default())?));
     let mut writer = Writer::new(Scout::new(&spec, options.solver()), Picker::new(0));
-    writer.carries = true;
     let labels = failure.trace.iter().cloned().collect();
-    writer.follow(
-        &mut draft,
-        Plan { labels, races: failure.races, first: u32::MAX, atoms: vec![] },
-    )?;
-    writer.close(&mut draft)?;
-    Ok(draft.into_test())
+    let plan = Plan { labels, races: failure.races, first: u32::MAX, atoms: vec![] };
+    writer.follow(&mut draft, plan, Aim::Failure)?;
+    Ok(draft.finish().test)
 }
 
 fn start(spec: &Spec, options: &Options, coverage: &mut Coverage) -> Result<State> {
@@ -166,6 +179,16 @@ struct Generator<'a> {
     reach: Reach,
     tests: IndexSet<Test, DefaultHashBuilder>,
     coverage: Coverage,
+    /// What some test passes on all its branches.
+    sure_points: HashSet<Point>,
+    sure_goals: HashSet<usize>,
+}
+
+/// A test that can end.
+struct Ending {
+    draft: Draft,
+    /// The way from there to an accepting state.
+    way_out: Route,
 }
 
 impl Generator<'_> {
@@ -184,26 +207,30 @@ impl Generator<'_> {
             Method::Cover { tours } => tours,
         };
         let found = self.explore(options)?;
-        self.cover(goals.insert(found), tours, abandoned)
+        self.cover(goals.insert(found), tours, options, abandoned)
     }
 
-    /// The draft after a plan, and its way to an accepting state, if it has both.
-    fn extend(&mut self, draft: &Draft, plan: Plan) -> Result<Option<(Draft, Route)>> {
+    /// How far a test looks for its end.
+    fn ending_reach(&self) -> Reach {
+        Reach { states: self.reach.states.min(STATES / 3), ..self.reach }
+    }
+
+    /// The draft after a plan, if the model has that and can then end.
+    fn extend(&mut self, draft: &Draft, plan: Plan, aim: Aim) -> Result<Option<(Ending, Promise)>> {
         let mut draft = draft.clone();
-        if !self.writer.follow(&mut draft, plan)? {
-            return Ok(None);
-        }
-        let reach = Reach { states: self.reach.states.min(STATES / 3), ..self.reach };
-        Ok(self.writer.way_out(&draft, reach)?.map(|route| (draft, route)))
+        let Some(promise) = self.writer.follow(&mut draft, plan, aim)? else { return Ok(None) };
+        let reach = self.ending_reach();
+        Ok(self.writer.way_out(&draft, reach)?.map(|way_out| (Ending { draft, way_out }, promise)))
     }
 
-    fn complete(&mut self, (mut draft, way_out): (Draft, Route)) -> Result<bool> {
-        if !self.writer.follow(&mut draft, way_out.plan)? {
+    fn complete(&mut self, Ending { mut draft, way_out }: Ending) -> Result<bool> {
+        if self.writer.follow(&mut draft, way_out.plan, Aim::Steps)?.is_none() {
             return Ok(false);
         }
         self.writer.close(&mut draft)?;
         let points: Vec<Vec<Point>> = draft.points().map(<[_]>::to_vec).collect();
-        let test = draft.into_test();
+        let Piece { test, sure } = draft.finish();
+        self.sure_points.extend(sure);
         if !test.0.is_empty() && self.tests.insert(test) {
             points.iter().for_each(|points| self.coverage.hit(points));
         }
@@ -211,11 +238,15 @@ impl Generator<'_> {
     }
 
     /// Makes a test of a route from the root, which goes on to fulfil the purpose and to end.
-    fn fulfil(&mut self, route: &Route, state: &State) -> Result<bool> {
-        let reach = Reach { states: self.reach.states.min(STATES / 3), ..self.reach };
-        let Some(route) = self.scout.finish(route, state, reach)? else { return Ok(false) };
-        let ending = self.extend(&Draft::new(self.start.clone()), route.plan)?;
-        ending.map_or(Ok(false), |ending| self.complete(ending))
+    fn fulfil(&mut self, route: &Route, state: &State) -> Result<Option<Promise>> {
+        let reach = self.ending_reach();
+        let Some(route) = self.scout.finish(route, state, reach)? else { return Ok(None) };
+        let Some((ending, promise)) =
+            self.extend(&Draft::new(self.start.clone()), route.plan, Aim::Steps)?
+        else {
+            return Ok(None);
+        };
+        Ok(self.complete(ending)?.then_some(promise))
     }
 
     /// Adds random moves to a route, each action as likely as any other.
@@ -244,10 +275,11 @@ impl Generator<'_> {
         abandoned: &[usize],
         mut gap: Option<Gap>,
     ) -> Generated {
-        let is_partial = goals.is_some_and(|goals| goals.tree.is_cut);
-        let steps = || goals.into_iter().flat_map(|goals| goals.moves.iter().flatten());
-        let explored: hashbrown::HashSet<&Point> = steps().flat_map(|step| &step.points).collect();
+        let is_partial = goals.is_some_and(|goals| goals.game.tree.is_cut);
+        let steps = || goals.into_iter().flat_map(|goals| &goals.game.steps);
+        let explored: HashSet<&Point> = steps().flat_map(|step| &step.points).collect();
         let reason = |point: &Point| match self.scout.dead_ends.get(point) {
+            _ if !self.coverage.is_missed(point) => Reason::Choice,
             _ if gap.is_some() => Reason::Limit,
             _ if goals.is_none() => Reason::Chance,
             _ if explored.contains(point) => Reason::NoEnd,
@@ -258,9 +290,10 @@ impl Generator<'_> {
             None if self.scout.has_met_bound() => Reason::Bound,
             None => Reason::Unreachable,
         };
-        let missed = self.coverage.points.keys().filter(|point| self.coverage.is_missed(point));
-        let uncovered: Vec<_> = missed.map(|point| (*point, reason(point))).collect();
-        if uncovered.iter().any(|(_, reason)| *reason == Reason::Limit) {
+        let is_unsure = |p: &&Point| self.coverage.is_missed(p) || !self.sure_points.contains(*p);
+        let unsure = self.coverage.points.keys().filter(is_unsure);
+        let unsure: HashMap<_, _> = unsure.map(|point| (*point, reason(point))).collect();
+        if unsure.values().any(|reason| *reason == Reason::Limit) {
             let reason =
                 "the search was cut short; raise `--max-states` or `--max-depth`".to_owned();
             gap.get_or_insert(Gap { reason, site: None });
@@ -268,10 +301,14 @@ impl Generator<'_> {
         let steps = goals.map(|goals| {
             let all = steps().count();
             let lost = (0..all).filter(|goal| goals.is_open(*goal)).count()
-                + abandoned.iter().filter(|goal| **goal < all).count();
-            (all - lost, all)
+                + abandoned
+                    .iter()
+                    .filter(|goal| **goal < all && !self.sure_goals.contains(*goal))
+                    .count();
+            let sure = self.sure_goals.iter().filter(|goal| **goal < all).count();
+            Steps { all, taken: all - lost, sure }
         });
         let tests = self.tests.into_iter().collect();
-        Generated { tests, coverage: self.coverage, uncovered, steps, is_partial, gap }
+        Generated { tests, coverage: self.coverage, unsure, steps, is_partial, gap }
     }
 }

@@ -84,6 +84,6 @@ impl Generator<'_> {
             longer.push(step);
             is_tested |= with_stack(|| self.exhaust_from(&longer, target, depth - 1, is_cut))?;
         }
-        Ok(is_tested || self.fulfil(route, state)?)
+        Ok(is_tested || self.fulfil(route, state)?.is_some())
     }
 }

@@ -94,12 +94,17 @@ fn no_process_is_left_after_a_hang_or_ctrl_c() {
     let run = folder.run(&["test", "m.snt", "--reply-timeout", "100ms", "--", "sh", "-c", hangs]);
     assert_eq!(run.code, 4);
     assert_has(&run.stderr, &["did not answer within 100ms", "reset"]);
-    let mut command = folder.command(&["test", "m.snt", "--", "sh", "-c", hangs]);
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert_eq!(lines.next().unwrap().unwrap(), "started");
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    assert_eq!((lines.count(), child.wait().unwrap().code()), (0, Some(3)));
+    for interrupts in [1, 2] {
+        let mut command = folder.command(&["test", "m.snt", "--", "sh", "-c", hangs]);
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+        assert_eq!(lines.next().unwrap().unwrap(), "started");
+        for _ in 0..interrupts {
+            kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+            std::thread::sleep(Duration::from_millis(30));
+        }
+        assert_eq!((lines.count(), child.wait().unwrap().code()), (0, Some(3)));
+    }
 }
 
 #[test]
@@ -140,4 +145,23 @@ fn serve_speaks_the_protocol() {
         "ready quiet refused quiet done quiet done output output quiet error"
     );
     assert_eq!((&lines[8]["args"]["amount"], output.status.code()), (&50.into(), Some(4)));
+}
+
+#[test]
+fn a_slow_flood_is_reported_with_its_line() {
+    let chatters = adapter(&format!("while {PONG}; do sleep 0.05; done"));
+    let command = format!("{TEST} --reply-timeout 1s");
+    let report = Folder::model(ECHO).against(4, &command, &["sh", "-c", &chatters]);
+    assert_has(report["errors"][0]["message"].as_str().unwrap(), &["other lines", r#""pong""#]);
+}
+
+#[test]
+fn the_backlog_of_a_stream_is_left_out_of_a_failure() {
+    let backlog =
+        adapter(&format!(r#"for n in $(seq 50); do {PONG}; done; echo '{{"op":"refused"}}'"#));
+    let folder = Folder::model("input ping; output pong; machine M { on ping; on pong; }");
+    let streams = backlog.replace(READY, &format!("{READY}; {PONG}; {PONG}; {PONG}; {PONG}"));
+    let report =
+        folder.against(1, "test m.snt --seed 1 --quiescence 50ms", &["sh", "-c", &streams]);
+    assert!(report["trace"].as_array().unwrap().len() < 6, "{report}");
 }

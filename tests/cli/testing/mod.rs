@@ -1,6 +1,7 @@
 //! The commands `test`, `generate`, `run` and `serve`, and `unfold`, as users run them.
 
 mod adapters;
+mod choices;
 mod examples;
 mod on_the_fly;
 mod suites;

@@ -76,9 +76,11 @@ fn a_purpose_steers_and_does_not_judge() {
     let report = folder.served(0, &with("coin(777);press(Tea);serve;refund"), "mutant.snt");
     assert!(report["fulfilled"].as_u64() > Some(0));
     folder.served(1, &with("coin;press(Coffee)"), "mutant.snt");
-    let left = folder.served(0, &with("coin(100);press(Tea);serve(Coffee)"), "m.snt");
-    assert_eq!(left["fulfilled"], 0);
+    let vain = folder.served(3, &with("coin(100);press(Tea);serve(Coffee)"), "m.snt");
+    assert_has(vain["reason"].as_str().unwrap(), &["no test fulfilled the purpose"]);
     folder.served(3, &with("[false]"), "m.snt");
+    let folder = Folder::with_mutant("input a -> bool; machine M = a*;", "a*", "(a/false)*");
+    assert_eq!(folder.served(0, &with("a/true"), "mutant.snt")["fulfilled"], 0);
 }
 
 #[test]

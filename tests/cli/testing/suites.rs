@@ -116,7 +116,9 @@ fn a_limit_is_inconclusive_and_an_empty_suite_is_an_error() {
         "input a; machine Never { on a; accept false; }
          machine M { var n: int = 0; on a { n += 1; if n == 300 { cover \"far\"; } } }",
     );
-    assert_eq!(folder.generate("-o suite.snt")["coverage"]["requirements"]["covered"], 1);
+    let made = folder.generate("-o suite.snt");
+    assert_eq!(made["coverage"]["requirements"]["covered"], 1);
+    assert!(made["tests"].as_u64() < Some(5), "a deep test takes the steps before it along");
     folder.json(3, &["generate", "m.snt", "--max-states", "20", "-o", "suite.snt"]);
     folder.json(3, &["generate", "m.snt", "--method", "exhaustive", "-o", "suite.snt"]);
     let report = folder.json(2, &["generate", "m.snt", "-m", "Never", "-o", "empty.snt"]);
@@ -188,8 +190,124 @@ fn a_file_that_is_no_suite_is_refused() {
 }
 
 #[test]
+fn no_part_of_a_suite_goes_unread() {
+    let json = |test: &str| {
+        let start = r#""format":"sennit-suite","version":1"#;
+        let declarations = r#""declarations":"input a(n: int) -> int; input b;""#;
+        format!(r#"{{{start},{declarations},"tests":[{{"name":"t",{test}}}]}}"#)
+    };
+    let step = |fields: &str| json(&format!(r#""steps":[{{{fields}}}]"#));
+    let snt =
+        |end: &str| format!("// sennit-suite 1\ninput a;\nmachine t1 = a;\nmachine Suite = {end}");
+    for (text, problem) in [
+        (step(r#""action":"a","reslt":7"#), r#"no field "reslt""#),
+        (step(r#""action":"a","args":[1]"#), "expected an object"),
+        (step(r#""action":"a","computed":{"args":{"m":"1"}}"#), r#"no parameter "m""#),
+        (step(r#""action":"a","computed":{"result":7}"#), "expected a string"),
+        (step(r#""action":"a","where":false"#), "expected a string"),
+        (step(r#""action":"b","result":1"#), "`b` has no result"),
+        (step(r#""branches":[]"#), "no branches"),
+        (json(r#""steps":[{"action":"b"}],"queit":true"#), "queit"),
+        (snt("t1 | (a; a);"), "only name tests"),
+        (snt("t1; a;"), "only name tests"),
+        (snt("t1;\n  machine t2 = a;"), "must come last"),
+    ] {
+        let run = Folder::with(&[("suite", &text)]).run(&["run", "suite", "--", "cat"]);
+        assert_eq!(run.code, 2);
+        assert_has(&run.stderr, &[problem]);
+    }
+}
+
+#[test]
+fn a_state_with_many_fresh_values_counts_as_many_states() {
+    let folder = Folder::model(
+        "input open -> int;
+         machine M {
+           var held: Set<int> = {};
+           on open where held.len() < 15 { choose h: int where !(h in held); held.insert(h); return h; }
+         }",
+    );
+    let made = folder.generate("--max-states 125 -o suite.snt");
+    assert_eq!(made["coverage"]["steps"]["partial"], true);
+}
+
+#[test]
 fn a_test_that_ends_in_a_stream_of_outputs_ends() {
     let suite = "// sennit-suite 1\noutput tick;\nmachine t1 = (tick)*;\nmachine Suite = t1;\n";
     let folder = Folder::with(&[("s.snt", suite), ("m.snt", "output tick; machine M = tick*;")]);
     assert_eq!(folder.served(0, "run s.snt", "m.snt")["passed"], 1);
+}
+
+#[test]
+fn code_after_the_last_step_of_a_scenario_is_covered() {
+    let folder = Folder::model(
+        "input a(n: int); scenario M { do a(?n); if n == 4242 { cover \"rare\"; } else { cover \"usual\"; } }",
+    );
+    let made = folder.generate("-o suite.snt");
+    assert_eq!(made["coverage"]["requirements"], json!({"covered": 2, "total": 2, "sure": 2}));
+    assert_has(&folder.read("suite.snt"), &["a(4242)"]);
+    let tested = folder.served(0, "test m.snt --seed 1 --steps 100", "m.snt");
+    assert_eq!(tested["coverage"]["requirements"]["covered"], 2);
+}
+
+#[test]
+fn max_states_sets_how_much_of_an_endless_model_is_covered() {
+    let folder = Folder::model(
+        "input a -> int; input b -> int;
+         machine M { var x: int = 0; var y: int = 0; on a { x += 1; return x; } on b { y += 1; return y; } }",
+    );
+    let steps = &folder.generate("--max-states 150 --tours -o suite.snt")["coverage"]["steps"];
+    assert_eq!(*steps, json!({"covered": 300, "total": 300, "sure": 300, "partial": true}));
+}
+
+#[test]
+fn run_takes_defines_and_an_empty_shard_is_no_pass() {
+    let suite =
+        "// sennit-suite 1\nconst N = 1; input a -> int;\nmachine t1 = a/N;\nmachine Suite = t1;\n";
+    let folder = Folder::with(&[("s.snt", suite), ("m.snt", "input a -> int; machine M = a/2;")]);
+    folder.served(1, "run s.snt", "m.snt");
+    folder.served(0, "run s.snt -D N=2", "m.snt");
+    let empty = folder.served(3, "run s.snt --shard 2/2", "m.snt");
+    assert_has(empty["reason"].as_str().unwrap(), &["nothing was run"]);
+    folder.served(0, "run s.snt -D N=2 --jobs 3", "m.snt");
+}
+
+#[test]
+fn only_a_suite_is_replaced() {
+    let folder = Folder::with(&[("m.snt", VENDING), ("own.snt", VENDING), ("own.json", "{}")]);
+    for file in ["own.snt", "own.json"] {
+        let before = folder.read(file);
+        folder.json(2, &["generate", "m.snt", "-o", file]);
+        folder.served(2, &format!("test m.snt -o {file}"), "m.snt");
+        assert_eq!(folder.read(file), before);
+    }
+    for file in ["suite.snt", "suite.json", "suite.snt", "suite.json"] {
+        folder.generate(&format!("--method random --tests 1 -o {file}"));
+    }
+}
+
+#[test]
+fn two_parameters_get_the_same_value() {
+    let model = "input link(a: int, b: int) -> bool; input tag(a: string, b: string) -> bool;
+        machine M { on link(a, b) where a > 900 && b < 7000 { return true; } on tag(a, b) { return true; } }";
+    for rule in ["7000 { return true", "b) { return true"] {
+        let folder = Folder::with_mutant(model, rule, &rule.replace("true", "a != b"));
+        for seed in 1..4 {
+            folder.json(0, &["generate", "m.snt", "--seed", &seed.to_string(), "-o", "suite.snt"]);
+            folder.served(1, "run suite.snt", "mutant.snt");
+            folder.served(1, &format!("test m.snt --seed {seed} --steps 100"), "mutant.snt");
+        }
+    }
+}
+
+#[test]
+fn a_queue_without_a_capacity_gets_a_suite_of_modest_depth() {
+    let folder = Folder::model(
+        "input push(n: int); input pop -> int;
+         machine M { var q: Seq<int> = []; on push(n) { q.push(n); }
+           on pop where !q.is_empty() { let n = q[0]; q.remove(0); return n; } }",
+    );
+    let steps = &folder.generate("-o suite.snt")["coverage"]["steps"];
+    assert_eq!(steps["covered"], steps["total"]);
+    assert!((50..250).contains(&steps["total"].as_u64().unwrap()), "{steps}");
 }

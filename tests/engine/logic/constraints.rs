@@ -220,3 +220,13 @@ fn covering_is_sound_and_on_differences_complete() {
     }
     assert!(covered > 50);
 }
+
+/// Memory for each number up to this one would be more than any machine has.
+#[test]
+fn a_variable_with_a_high_number_costs_no_more() {
+    let (far, mut atoms) = (Var { index: u32::MAX - 1, sort: Sort::Int }.into(), Vec::new());
+    for (value, is_satisfiable) in [(1, true), (2, false)] {
+        Truth::equal(&far, &Value::int(value)).add_to(&mut atoms).unwrap();
+        assert_eq!(ours().satisfiable(&[], &atoms).ok(), Some(is_satisfiable));
+    }
+}

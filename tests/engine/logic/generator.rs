@@ -37,7 +37,8 @@ pub fn fraction(numerator: i64, denominator: i64) -> Num {
 pub fn extreme(rng: &mut Rng) -> Num {
     let bits = rng.choice([0, 1, 31, 32, 62, 63, 64, 67, 68, 69, 126]).unwrap();
     let whole = Num::from(rng.choice([1, -1]).unwrap() * (1i128 << bits) + rng.i128(-2..=2));
-    &whole / &Num::Small(rng.choice([1, 1, 1, 2, 3, 11, i64::MAX]).unwrap())
+    &whole
+        / &Num::Small(rng.choice([1, 1, 1, 2, 3, 11, u32::MAX.into(), 1 << 32, i64::MAX]).unwrap())
 }
 
 pub struct Generator {

@@ -4,6 +4,7 @@
 mod constraints;
 mod generator;
 mod numbers;
+mod procedures;
 mod strings;
 
 use std::time::Duration;

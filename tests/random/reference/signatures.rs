@@ -128,7 +128,9 @@ fn step_actions(body: &MachineBody) -> Actions {
     match body {
         MachineBody::Rules(rules) => rules.rules.iter().map(|rule| rule.head.action).collect(),
         MachineBody::Graph(graph) => graph.edges.iter().flatten().map(|e| e.action).collect(),
-        MachineBody::Scenario(_) | MachineBody::Behaviour(_) => Actions::new(),
+        MachineBody::Scenario(_) | MachineBody::Behaviour(_) | MachineBody::Native(_) => {
+            Actions::new()
+        }
     }
 }
 
@@ -136,7 +138,7 @@ fn behaviours(body: &MachineBody) -> Vec<&Behaviour> {
     match body {
         MachineBody::Behaviour(behaviour) => vec![behaviour],
         MachineBody::Scenario(scenario) => scenario.steps.iter().map(|s| &s.behaviour).collect(),
-        MachineBody::Rules(_) | MachineBody::Graph(_) => vec![],
+        MachineBody::Rules(_) | MachineBody::Graph(_) | MachineBody::Native(_) => vec![],
     }
 }
 

@@ -37,6 +37,7 @@ impl<'m> Interpreter<'m> {
             MachineBody::Scenario(scenario) => vec![Ok(Running::start(scenario, private))],
             MachineBody::Behaviour(behaviour) => self.start(behaviour, &private),
             MachineBody::Graph(graph) => vec![Ok(Node::Graph(Text(graph), graph.start))],
+            MachineBody::Native(_) => unreachable!("the random models are text"),
         }
     }
 

@@ -1,0 +1,149 @@
+//! Ending with what is known so far where the work cannot stop by itself: when an allocation
+//! fails, or when one operation, in Z3 or on a huge value, runs on past a limit.
+
+use std::alloc::{GlobalAlloc, Layout};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use sennit::explore::Options;
+use sennit::logic::{Clock, Doubt};
+use serde_json::{Value as Json, json};
+
+use super::console::Console;
+use super::exit::{Exit, Failure};
+
+const POLL: Duration = Duration::from_millis(250);
+/// How long work may go past a limit without looking at a clock. A long search has more to tidy
+/// up, so it also gets a quarter of its time.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// What the command would report if it ended now.
+pub struct Standing {
+    pub console: Console,
+    pub exit: Exit,
+    /// For `check` and `refine`: the names of the checks, and the JSON of those that are decided.
+    pub checks: Vec<String>,
+    pub decided: Vec<Json>,
+    /// Whether the command is `explore`, for which any error state is the verdict.
+    pub is_exploring: bool,
+    pub has_met_error: bool,
+}
+
+impl Standing {
+    fn report(&self, reason: &str) -> Exit {
+        let Standing { console, checks, decided, .. } = self;
+        if self.is_exploring && self.has_met_error {
+            let found = "an error state was found; `sennit check --that 'safe(…)'` shows the way";
+            console.aside(|_| format!("error: {found}\nnote: {reason}"));
+            console.json(
+                || json!({"verdict": "error", "reason": found, "unfinished": reason, "trace": []}),
+            );
+            return Exit::Failed;
+        }
+        let open = checks.iter().skip(decided.len());
+        let open =
+            open.map(|name| json!({"name": name, "verdict": "inconclusive", "reason": reason}));
+        let failure = Failure::Inconclusive(reason.to_owned());
+        console.aside(|palette| failure.text(palette));
+        console.json(|| match checks.is_empty() {
+            true => failure.json(),
+            false => json!({"checks": Vec::from_iter(decided.iter().cloned().chain(open))}),
+        });
+        self.exit.max(Exit::Inconclusive)
+    }
+}
+
+static STANDING: Mutex<Standing> = Mutex::new(Standing {
+    console: Console { json: false },
+    exit: Exit::Success,
+    checks: Vec::new(),
+    decided: Vec::new(),
+    is_exploring: false,
+    has_met_error: false,
+});
+
+pub fn standing() -> MutexGuard<'static, Standing> {
+    STANDING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn end(reason: &str) -> ! {
+    // The allocation that failed may be one made under this lock.
+    let exit = STANDING.try_lock().map_or(Exit::Inconclusive, |standing| standing.report(reason));
+    sennit::testing::kill_adapters();
+    quit(exit)
+}
+
+/// Runs no exit handlers, since Z3's would free what another thread is still using.
+fn quit(exit: Exit) -> ! {
+    unsafe extern "C" {
+        safe fn _exit(code: std::ffi::c_int) -> !;
+    }
+    _exit(exit.code().into())
+}
+
+/// Does the work, but ends the process if it stays deaf to its time or memory limit.
+pub fn guard<T>(options: &Options, work: impl FnOnce() -> T) -> T {
+    let mut clock = Clock::start(options.time_limit, options.memory_limit, Default::default());
+    let (running, done) = mpsc::channel::<()>();
+    std::thread::spawn(move || {
+        let mut silence = Duration::ZERO;
+        while done.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+            let (was_read, left) = (Clock::was_any_read(), clock.remaining());
+            // That reading was our own.
+            Clock::was_any_read();
+            silence = if was_read || left.is_ok() { Duration::ZERO } else { silence + POLL };
+            let tidying =
+                if let Err(Doubt::Time(limit)) = left { limit / 4 } else { Duration::ZERO };
+            if let Some(limit) = left.err().filter(|_| silence > GRACE + tidying) {
+                end(&format!("{limit} inside an operation that cannot be stopped"));
+            }
+        }
+    });
+    let outcome = work();
+    drop(running);
+    outcome
+}
+
+/// An allocator that ends the process with a verdict, and not by a signal, when it gets no memory.
+pub struct Allocator<A>(pub A);
+
+#[inline]
+fn granted(memory: *mut u8) -> *mut u8 {
+    if memory.is_null() { out_of_memory() } else { memory }
+}
+
+#[cold]
+fn out_of_memory() -> ! {
+    static IS_ENDING: AtomicBool = AtomicBool::new(false);
+    if IS_ENDING.swap(true, Ordering::Relaxed) {
+        // Another thread is reporting it, unless the report itself got no memory.
+        std::thread::sleep(GRACE);
+        quit(Exit::Inconclusive);
+    }
+    end("the system gives no more memory")
+}
+
+// SAFETY: each call goes to the inner allocator as it came, and none unwinds.
+unsafe impl<A: GlobalAlloc> GlobalAlloc for Allocator<A> {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        granted(unsafe { self.0.alloc(layout) })
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        granted(unsafe { self.0.alloc_zeroed(layout) })
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        granted(unsafe { self.0.realloc(memory, layout, size) })
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        unsafe { self.0.dealloc(memory, layout) }
+    }
+}
