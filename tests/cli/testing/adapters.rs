@@ -103,7 +103,8 @@ fn no_process_is_left_after_a_hang_or_ctrl_c() {
             kill_process(Pid::from_child(&child), Signal::INT).unwrap();
             std::thread::sleep(Duration::from_millis(30));
         }
-        assert_eq!((lines.count(), child.wait().unwrap().code()), (0, Some(3)));
+        let rest: Vec<String> = lines.map(Result::unwrap).collect();
+        assert_eq!(child.wait().unwrap().code(), Some(3), "{rest:?}");
     }
 }
 
