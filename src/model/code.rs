@@ -6,6 +6,7 @@ use num_rational::BigRational;
 
 use super::{ConstantId, FunctionId, MachineId, Type};
 use crate::syntax::Span;
+pub use crate::syntax::tree::Comparator;
 
 /// A resolved variable name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,13 +97,8 @@ pub enum BinaryOp {
     Remainder,
     Min,
     Max,
-    Equal,
-    NotEqual,
     /// The four orderings apply to numbers and to enums without fields.
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
+    Compare(Comparator),
     /// Of two strings or two sequences.
     Concat,
     Union,

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::{
     ActionPattern, Behaviour, BehaviourKind, Block, Clause, Domain, Expr, ExprKind, MachineBody,
-    MachineId, Model, Name, Pattern, Stmt, StmtKind,
+    MachineDef, MachineId, Model, Name, Pattern, Stmt, StmtKind,
 };
 
 type Visit<'a, 'v> = &'v mut dyn FnMut(&'a Expr);
@@ -170,19 +170,25 @@ impl Behaviour {
     }
 }
 
+impl MachineDef {
+    /// Its body if that is a behaviour, or a scenario's `do`s.
+    pub fn behaviours(&self) -> Vec<&Behaviour> {
+        match &self.body {
+            MachineBody::Behaviour(behaviour) => vec![behaviour],
+            MachineBody::Scenario(scenario) => {
+                scenario.steps.iter().map(|step| &step.behaviour).collect()
+            }
+            MachineBody::Rules(_) | MachineBody::Graph(_) | MachineBody::Native(_) => Vec::new(),
+        }
+    }
+}
+
 impl Model {
     /// A machine, and all those that it names or that these do.
     pub fn machines_used(&self, machine: MachineId) -> IndexSet<MachineId> {
         let (mut used, mut next) = (IndexSet::from([machine]), 0);
         while let Some(id) = used.get_index(next) {
-            let behaviours = match &self.machines[id.0].body {
-                MachineBody::Behaviour(behaviour) => vec![behaviour],
-                MachineBody::Scenario(scenario) => {
-                    scenario.steps.iter().map(|s| &s.behaviour).collect()
-                }
-                _ => Vec::new(),
-            };
-            for behaviour in behaviours {
+            for behaviour in self.machines[id.0].behaviours() {
                 behaviour.each_behaviour(&mut |part| {
                     if let BehaviourKind::Instance(callee, _) = part.kind {
                         used.insert(callee);

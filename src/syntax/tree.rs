@@ -261,6 +261,11 @@ pub enum Operator {
     Multiply,
     Divide,
     Remainder,
+    Compare(Comparator),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparator {
     Equal,
     NotEqual,
     Less,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::syntax::tree::{Expr, ExprKind, Operator};
+use crate::syntax::tree::{Comparator, Expr, ExprKind, Operator};
 use crate::syntax::{Diagnostic, FileId, Span, Token, parse_expression, quoted, tokens};
 
 /// Stands among the variables for the location, which `at(L)` reads and `goto` writes.
@@ -168,8 +168,8 @@ pub fn signed(condition: &str, holds: bool) -> String {
         return condition.to_owned();
     }
     if let Ok(parsed) = expression(condition)
-        && let ExprKind::Binary(operator, left, right) = &*parsed.kind
-        && let Some((own, opposite)) = opposite(*operator, right)
+        && let ExprKind::Binary(Operator::Compare(how), left, right) = &*parsed.kind
+        && let Some((own, opposite)) = opposite(*how, right)
         && let gap = &condition[left.span.end as usize..right.span.start as usize]
         && let Some(at) = gap.find(own).map(|at| at + left.span.end as usize)
     {
@@ -178,17 +178,17 @@ pub fn signed(condition: &str, holds: bool) -> String {
     format!("!{}", operand(condition, "!"))
 }
 
-fn opposite(operator: Operator, right: &Expr) -> Option<(&'static str, &'static str)> {
+fn opposite(how: Comparator, right: &Expr) -> Option<(&'static str, &'static str)> {
     // Sets have `<=` too, and are not all ordered by it.
     let is_number = matches!(*right.kind, ExprKind::Integer(_) | ExprKind::Decimal(_));
-    match operator {
-        Operator::Equal => Some(("==", "!=")),
-        Operator::NotEqual => Some(("!=", "==")),
-        Operator::Less => Some(("<", ">=")),
-        Operator::Greater => Some((">", "<=")),
-        Operator::GreaterOrEqual => Some((">=", "<")),
-        Operator::LessOrEqual if is_number => Some(("<=", ">")),
-        _ => None,
+    match how {
+        Comparator::Equal => Some(("==", "!=")),
+        Comparator::NotEqual => Some(("!=", "==")),
+        Comparator::Less => Some(("<", ">=")),
+        Comparator::Greater => Some((">", "<=")),
+        Comparator::GreaterOrEqual => Some((">=", "<")),
+        Comparator::LessOrEqual if is_number => Some(("<=", ">")),
+        Comparator::LessOrEqual => None,
     }
 }
 

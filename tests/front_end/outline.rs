@@ -1,6 +1,6 @@
 //! Checked expressions and behaviours as short, fully bracketed text.
 
-use sennit::model::{Behaviour, BehaviourKind, Expr, ExprKind, Model, Name};
+use sennit::model::{Behaviour, BehaviourKind, BinaryOp, Expr, ExprKind, Model, Name};
 
 fn bracketed(head: String, parts: Vec<String>) -> String {
     if parts.is_empty() { head } else { format!("({head} {})", parts.join(" ")) }
@@ -20,6 +20,7 @@ pub fn expr(value: &Expr, model: &Model) -> String {
         ExprKind::Variable(Name::Shared(index)) => model.shared[*index].name.clone(),
         ExprKind::Variable(name) => format!("{name:?}"),
         ExprKind::Unary(op, _) => variant(op),
+        ExprKind::Binary(BinaryOp::Compare(how), ..) => variant(how),
         ExprKind::Binary(op, ..) => variant(op),
         ExprKind::Field(_, position) => format!(".{position}"),
         other => variant(other),

@@ -6,7 +6,7 @@ use super::footprint::{Code, Purpose};
 use super::loops::Carried;
 use crate::logic::{Predicate, Relation, Truth, Value};
 use crate::machine::{Flow, Stop};
-use crate::model::{BinaryOp, Domain, Expr, ExprKind, Fold, Pattern, UnaryOp};
+use crate::model::{BinaryOp, Comparator, Domain, Expr, ExprKind, Fold, Pattern, UnaryOp};
 use crate::syntax::Span;
 
 impl Eval<'_> {
@@ -137,16 +137,16 @@ impl Eval<'_> {
         wanted: Option<bool>,
     ) -> Flow<bool> {
         let (a, b) = (self.lazy(left)?, self.lazy(right)?);
-        if let BinaryOp::Equal | BinaryOp::NotEqual = op {
-            let is_equal = op == BinaryOp::Equal;
+        if let BinaryOp::Compare(how @ (Comparator::Equal | Comparator::NotEqual)) = op {
+            let is_equal = how == Comparator::Equal;
             return Ok(self.cx.compare(&a, &b, wanted == Some(is_equal))? == is_equal);
         }
         let (a, b) = (self.cx.force(a)?, self.cx.force(b)?);
         let (low, relation, high) = match op {
-            BinaryOp::Less => (&a, Relation::Less, &b),
-            BinaryOp::LessOrEqual => (&a, Relation::AtMost, &b),
-            BinaryOp::Greater => (&b, Relation::Less, &a),
-            BinaryOp::GreaterOrEqual => (&b, Relation::AtMost, &a),
+            BinaryOp::Compare(Comparator::Less) => (&a, Relation::Less, &b),
+            BinaryOp::Compare(Comparator::LessOrEqual) => (&a, Relation::AtMost, &b),
+            BinaryOp::Compare(Comparator::Greater) => (&b, Relation::Less, &a),
+            BinaryOp::Compare(Comparator::GreaterOrEqual) => (&b, Relation::AtMost, &a),
             BinaryOp::Subset => return Ok(self.filter(&a, &b, false)?.children().is_empty()),
             BinaryOp::Contains => {
                 return self.cx.branch(Truth::test(Predicate::Contains, vec![a, b]));

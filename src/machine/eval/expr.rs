@@ -277,18 +277,6 @@ impl BinaryOp {
     /// Whether it gives a `bool` by comparing its operands.
     pub(super) fn is_test(self) -> bool {
         use BinaryOp::*;
-        matches!(
-            self,
-            Equal
-                | NotEqual
-                | Less
-                | LessOrEqual
-                | Greater
-                | GreaterOrEqual
-                | Subset
-                | Contains
-                | StartsWith
-                | EndsWith
-        )
+        matches!(self, Compare(_) | Subset | Contains | StartsWith | EndsWith)
     }
 }

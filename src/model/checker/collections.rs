@@ -32,7 +32,7 @@ impl Context<'_, '_> {
         hint: Option<&Type>,
         span: Span,
     ) -> Checked<Expr> {
-        let expected = hint.and_then(Type::item);
+        let expected = hint.and_then(Type::element);
         let elements = written.iter().map(|element| (element, self.scope.clone()));
         let (elements, item) = self.peers(elements.collect(), expected.as_ref())?;
         let ty = match (brackets, hint) {
@@ -55,7 +55,7 @@ impl Context<'_, '_> {
         hint: Option<&Type>,
         span: Span,
     ) -> Checked<Expr> {
-        let element = self.infer(element, hint.and_then(Type::item).as_ref())?;
+        let element = self.infer(element, hint.and_then(Type::element).as_ref())?;
         let len = self.count(len)?;
         let ty = limited(Type::Array(element.ty.clone().into(), len), span)?;
         Ok(Expr::new(ExprKind::Repeat(element.into(), len), ty, span))
@@ -72,7 +72,7 @@ impl Context<'_, '_> {
         self.scoped(|this| {
             let order = if brackets == Brackets::List { Order::Needed } else { Order::Free };
             let clauses = this.clauses(clauses, order)?;
-            let element = this.infer(element, hint.and_then(Type::item).as_ref())?;
+            let element = this.infer(element, hint.and_then(Type::element).as_ref())?;
             let ty = limited(collection_type(brackets, element.ty.clone()), span)?;
             Ok(Expr::new(ExprKind::Comprehension(Fold::Collect, element.into(), clauses), ty, span))
         })
@@ -152,7 +152,7 @@ impl Context<'_, '_> {
             return Ok((Domain::Type(ty.clone()), ty));
         }
         let collection = self.infer(written, hint)?;
-        match collection.ty.item() {
+        match collection.ty.element() {
             Some(item) => Ok((Domain::Collection(collection), item)),
             None if collection.ty == Type::String => {
                 let hint = "use `.contains(part)`, or go through `0..text.len()`";

@@ -7,7 +7,7 @@ use num_traits::ToPrimitive;
 use super::context::{Context, Scope, Storage};
 use super::failure::{Checked, fail, mismatch};
 use super::types::limited;
-use crate::model::{BinaryOp, Expr, ExprKind, Fold, Model, Type, UnaryOp};
+use crate::model::{BinaryOp, Comparator, Expr, ExprKind, Fold, Model, Type, UnaryOp};
 use crate::syntax::tree::{self, Brackets, ExprKind as Written};
 use crate::syntax::{Span, code};
 
@@ -26,6 +26,10 @@ impl Expr {
 
     pub(super) fn binary(op: BinaryOp, left: Expr, right: Expr, ty: Type, span: Span) -> Expr {
         Expr::new(ExprKind::Binary(op, left.into(), right.into()), ty, span)
+    }
+
+    pub(super) fn comparison(left: Expr, how: Comparator, right: Expr, span: Span) -> Expr {
+        Expr::binary(BinaryOp::Compare(how), left, right, Type::Bool, span)
     }
 
     pub(super) fn successor(self) -> Expr {
@@ -283,7 +287,7 @@ fn refuse_quotient(value: &Expr, target: &Type) -> Checked<()> {
     if value.ty == *target || target.is_integer() {
         return Ok(());
     }
-    let item = || target.item().unwrap_or_else(|| target.clone());
+    let item = || target.element().unwrap_or_else(|| target.clone());
     match &value.kind {
         ExprKind::Binary(BinaryOp::Quotient, ..) => {
             let message =

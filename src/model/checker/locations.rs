@@ -9,7 +9,7 @@ use super::failure::{Checked, fail, unknown};
 use super::machines::MachineItem;
 use super::namespace::Named;
 use crate::model::{
-    BinaryOp, Enum, Expr, ExprKind, MachineId, Name, StmtKind, Type, Variable, Variant,
+    Comparator, Enum, Expr, ExprKind, MachineId, Name, StmtKind, Type, Variable, Variant,
 };
 use crate::syntax::tree::{self, Member};
 use crate::syntax::{Span, code};
@@ -64,7 +64,7 @@ impl Context<'_, '_> {
         let variable = other.map_or(Name::Private(index), |machine| Name::Inside(machine, index));
         let current = self.read(variable, ty.clone(), span);
         let wanted = Expr::new(ExprKind::Record(variant, Vec::new()), ty, name.span);
-        Ok(Expr::binary(BinaryOp::Equal, current, wanted, Type::Bool, span))
+        Ok(Expr::comparison(current, Comparator::Equal, wanted, span))
     }
 
     /// The machine that the `M` of `M.v` names, unless `M` is a value.

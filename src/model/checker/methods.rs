@@ -4,7 +4,7 @@ use super::calls::field_position;
 use super::context::Context;
 use super::expressions::spelled_out;
 use super::failure::{Checked, expect_count, fail, mismatch, unknown};
-use crate::model::{BinaryOp, Expr, ExprKind, FunctionId, Regex, Type, UnaryOp};
+use crate::model::{BinaryOp, Comparator, Expr, ExprKind, FunctionId, Regex, Type, UnaryOp};
 use crate::syntax::{Span, code, tree};
 
 #[rustfmt::skip]
@@ -212,9 +212,7 @@ fn unary_method(base: Expr, name: &str, span: Span) -> Expr {
     };
     let value = Expr::unary(op, base, ty, span);
     match name {
-        "is_empty" => {
-            Expr::binary(BinaryOp::Equal, value, Expr::integer(0, span), Type::Bool, span)
-        }
+        "is_empty" => Expr::comparison(value, Comparator::Equal, Expr::integer(0, span), span),
         _ => value,
     }
 }

@@ -3,7 +3,7 @@
 use super::context::{Context, Storage};
 use super::expressions::number;
 use super::failure::{Checked, fail, mismatch};
-use crate::model::{BinaryOp, Expr, ExprKind, Type, UnaryOp};
+use crate::model::{BinaryOp, Comparator, Expr, ExprKind, Type, UnaryOp};
 use crate::syntax::tree::{self, ExprKind as Written, Operator};
 use crate::syntax::{Span, code};
 
@@ -115,13 +115,12 @@ fn meaning(operator: Operator, common: &Type) -> Option<(BinaryOp, Type)> {
     let grown = |op| (op, common.without_capacity());
     let computed = |op| (op, common.widened());
     Some(match (operator, common) {
-        (Operator::Equal, _) => test(BinaryOp::Equal),
-        (Operator::NotEqual, _) => test(BinaryOp::NotEqual),
-        (Operator::Less, _) if is_ordered => test(BinaryOp::Less),
-        (Operator::LessOrEqual, _) if is_ordered => test(BinaryOp::LessOrEqual),
-        (Operator::Greater, _) if is_ordered => test(BinaryOp::Greater),
-        (Operator::GreaterOrEqual, _) if is_ordered => test(BinaryOp::GreaterOrEqual),
-        (Operator::LessOrEqual, Type::Set(..)) => test(BinaryOp::Subset),
+        (Operator::Compare(Comparator::LessOrEqual), Type::Set(..)) => test(BinaryOp::Subset),
+        (Operator::Compare(how), _)
+            if is_ordered || matches!(how, Comparator::Equal | Comparator::NotEqual) =>
+        {
+            test(BinaryOp::Compare(how))
+        }
         (Operator::Add, Type::String | Type::Seq(..)) => grown(BinaryOp::Concat),
         (Operator::Add, Type::Set(..)) => grown(BinaryOp::Union),
         (Operator::Subtract, Type::Set(..)) => (BinaryOp::Difference, common.clone()),
@@ -146,11 +145,13 @@ fn usage(operator: Operator) -> (&'static str, &'static str) {
         Operator::Multiply => ("*", "numbers or sets"),
         Operator::Divide => ("/", "numbers"),
         Operator::Remainder => ("%", "integers"),
-        Operator::Equal => ("==", "anything"),
-        Operator::NotEqual => ("!=", "anything"),
-        Operator::Less => ("<", ORDERED),
-        Operator::LessOrEqual => ("<=", "numbers, sets, or an enum without fields"),
-        Operator::Greater => (">", ORDERED),
-        Operator::GreaterOrEqual => (">=", ORDERED),
+        Operator::Compare(how) => match how {
+            Comparator::Equal => ("==", "anything"),
+            Comparator::NotEqual => ("!=", "anything"),
+            Comparator::Less => ("<", ORDERED),
+            Comparator::LessOrEqual => ("<=", "numbers, sets, or an enum without fields"),
+            Comparator::Greater => (">", ORDERED),
+            Comparator::GreaterOrEqual => (">=", ORDERED),
+        },
     }
 }

@@ -10,9 +10,9 @@ use super::Checker;
 use super::expressions::spelled_out;
 use super::failure::{Checked, fail};
 use crate::model::{
-    ActionId, ActionPattern, Behaviour, BehaviourKind, BinaryOp, Block, Direction, Expr, ExprKind,
-    MachineBody, MachineDef, MachineId, Model, Name, Operator, Property, Scenario, StmtKind,
-    UnaryOp,
+    ActionId, ActionPattern, Behaviour, BehaviourKind, BinaryOp, Block, Comparator, Direction,
+    Expr, ExprKind, MachineBody, MachineDef, MachineId, Model, Name, Operator, Property, Scenario,
+    StmtKind, UnaryOp,
 };
 use crate::syntax::{MAX_NESTING, Span, code};
 
@@ -55,7 +55,7 @@ impl Checker<'_> {
         }
         outcomes.push(analysis.expect_steps_before_recursion(&all));
         outcomes.push(analysis.expect_shallow());
-        for behaviour in machines.iter().flat_map(behaviours) {
+        for behaviour in machines.iter().flat_map(MachineDef::behaviours) {
             outcomes.push(analysis.expect_synchronisable(behaviour));
         }
         for check in &self.model.checks {
@@ -68,16 +68,6 @@ impl Checker<'_> {
         for outcome in outcomes {
             self.record(outcome);
         }
-    }
-}
-
-fn behaviours(machine: &MachineDef) -> Vec<&Behaviour> {
-    match &machine.body {
-        MachineBody::Behaviour(behaviour) => vec![behaviour],
-        MachineBody::Scenario(scenario) => {
-            scenario.steps.iter().map(|step| &step.behaviour).collect()
-        }
-        MachineBody::Rules(_) | MachineBody::Graph(_) | MachineBody::Native(_) => Vec::new(),
     }
 }
 
@@ -100,7 +90,7 @@ impl Analysis<'_> {
         let mut calls = Vec::new();
         let is_tail = matches!(machine.body, MachineBody::Behaviour(_));
         let mut waiting: Vec<_> =
-            behaviours(machine).into_iter().map(|root| (root, is_tail, false)).collect();
+            machine.behaviours().into_iter().map(|root| (root, is_tail, false)).collect();
         while let Some((behaviour, is_tail, mut follows_step)) = waiting.pop() {
             if let BehaviourKind::Instance(callee, _) = behaviour.kind {
                 calls.push(Call { callee, is_tail, follows_step, span: behaviour.span });
@@ -216,7 +206,7 @@ impl Analysis<'_> {
     fn machine_summary(&self, id: MachineId) -> Summary {
         let machine = &self.model.machines[id.0];
         let parts: Vec<Summary> =
-            behaviours(machine).into_iter().map(|part| self.summary(part)).collect();
+            machine.behaviours().into_iter().map(|part| self.summary(part)).collect();
         let may_be_empty = match &machine.body {
             MachineBody::Behaviour(_) => parts[0].may_be_empty,
             MachineBody::Scenario(Scenario { body, .. }) => {
@@ -343,14 +333,15 @@ fn value_at_start(value: &Expr, machine: &MachineDef, model: &Model) -> Option<i
             of(left).filter(|holds| *holds == 0).or_else(|| of(right).filter(|holds| *holds == 0))
         }
         ExprKind::Or(left, right) => Some(of(left)? | of(right)?),
-        ExprKind::Binary(op, left, right) => {
+        ExprKind::Binary(BinaryOp::Compare(how), left, right) => {
             let order = of(left)?.cmp(&of(right)?);
-            let holds = match op {
-                BinaryOp::Equal => order.is_eq(),
-                BinaryOp::NotEqual => order.is_ne(),
-                BinaryOp::Greater => order.is_gt(),
-                BinaryOp::GreaterOrEqual => order.is_ge(),
-                _ => return None,
+            let holds = match how {
+                Comparator::Equal => order.is_eq(),
+                Comparator::NotEqual => order.is_ne(),
+                Comparator::Less => order.is_lt(),
+                Comparator::LessOrEqual => order.is_le(),
+                Comparator::Greater => order.is_gt(),
+                Comparator::GreaterOrEqual => order.is_ge(),
             };
             Some(holds.into())
         }

@@ -47,17 +47,6 @@ impl Type {
         Some(position as u32)
     }
 
-    /// What a collection gives to a loop: for a map, (key, value) tuples.
-    pub(super) fn item(&self) -> Option<Type> {
-        match self {
-            Type::Array(element, _) | Type::Seq(element, _) | Type::Set(element, _) => {
-                Some(Type::clone(element))
-            }
-            Type::Map(entry, _) => Some(Type::Tuple(entry.clone())),
-            _ => None,
-        }
-    }
-
     /// The types from which a tuple, `Option` or collection is made.
     pub(super) fn arguments(&self) -> &[Type] {
         match self {
@@ -68,13 +57,6 @@ impl Type {
             }
             Type::Map(entry, _) => &**entry,
             _ => &[],
-        }
-    }
-
-    fn declared_capacity(&self) -> Option<usize> {
-        match self {
-            Type::Seq(_, capacity) | Type::Set(_, capacity) | Type::Map(_, capacity) => *capacity,
-            _ => None,
         }
     }
 
@@ -140,7 +122,7 @@ impl Type {
             (Type::Int | Type::Range(_), Type::Int | Type::Real) => true,
             _ if self == target || self.is_unknown() => true,
             _ => {
-                let most = |ty: &Type| ty.declared_capacity().unwrap_or(usize::MAX);
+                let most = |ty: &Type| ty.capacity().unwrap_or(usize::MAX);
                 most(self) <= most(target)
                     && self.paired(target).is_some_and(|mut pairs| {
                         pairs.all(|(ours, theirs)| ours.lies_within(theirs))
@@ -159,7 +141,7 @@ impl Type {
             }
             _ => {
                 let arguments = self.paired(other)?.map(|(ours, theirs)| ours.join(theirs));
-                let capacities = self.declared_capacity().zip(other.declared_capacity());
+                let capacities = self.capacity().zip(other.capacity());
                 let capacity = capacities.map(|(ours, theirs)| ours.max(theirs));
                 self.rebuilt(arguments.collect::<Option<_>>()?, capacity)
             }

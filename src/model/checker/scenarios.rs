@@ -5,8 +5,8 @@ use super::effects::Restriction;
 use super::failure::Checked;
 use super::liveness::live_at_steps;
 use crate::model::{
-    BinaryOp, Block, Domain, Expr, ExprKind, Pattern, Scenario, ScenarioStep, Stmt, StmtKind, Type,
-    UnaryOp,
+    Block, Comparator, Domain, Expr, ExprKind, Pattern, Scenario, ScenarioStep, Stmt, StmtKind,
+    Type, UnaryOp,
 };
 use crate::syntax::{Span, tree};
 
@@ -57,7 +57,7 @@ impl Context<'_, '_> {
             StmtKind::Match(current, vec![(pattern, body), (Pattern::Any, Vec::new())]),
             StmtKind::Assign(counter.clone(), counter.clone().successor()),
         ];
-        let goes_on = Expr::binary(BinaryOp::Less, counter, end, Type::Bool, span);
+        let goes_on = Expr::comparison(counter, Comparator::Less, end, span);
         statements.push(StmtKind::While(goes_on, round.map(|kind| Stmt { kind, span }).into()));
         statements
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use num_traits::{Euclid, Signed, Zero};
-use sennit::model::{BinaryOp, UnaryOp};
+use sennit::model::{BinaryOp, Comparator, UnaryOp};
 
 use super::value::{Fallible, Fault, Value};
 
@@ -29,12 +29,12 @@ pub fn binary(operator: BinaryOp, left: &Value, right: &Value) -> Fallible {
         }
         Min => std::cmp::min_by(left, right, |a, b| a.compare(b)).clone(),
         Max => std::cmp::max_by(left, right, |a, b| a.compare(b)).clone(),
-        Equal => Value::Bool(left == right),
-        NotEqual => Value::Bool(left != right),
-        Less => Value::Bool(left.compare(right).is_lt()),
-        LessOrEqual => Value::Bool(left.compare(right).is_le()),
-        Greater => Value::Bool(left.compare(right).is_gt()),
-        GreaterOrEqual => Value::Bool(left.compare(right).is_ge()),
+        Compare(Comparator::Equal) => Value::Bool(left == right),
+        Compare(Comparator::NotEqual) => Value::Bool(left != right),
+        Compare(Comparator::Less) => Value::Bool(left.compare(right).is_lt()),
+        Compare(Comparator::LessOrEqual) => Value::Bool(left.compare(right).is_le()),
+        Compare(Comparator::Greater) => Value::Bool(left.compare(right).is_gt()),
+        Compare(Comparator::GreaterOrEqual) => Value::Bool(left.compare(right).is_ge()),
         Concat => joined_like(left, &[left.elements(), right.elements()].concat()),
         Union => Value::Set(Rc::new(left.set() | right.set())),
         Difference => Value::Set(Rc::new(left.set() - right.set())),
