@@ -36,6 +36,7 @@ fn expressions_group_by_precedence() {
         ("-n % 2", "(Remainder (Negate n) 2)"),
         ("n-1", "(Subtract n 1)"),
         ("n<-1", "(Less n -1)"),
+        ("n.abs().min(1)", "(Min (Abs n) 1)"),
         ("n>=1", "(GreaterOrEqual n 1)"),
         ("!p == q", "(Equal (Not p) q)"),
         ("p || q && !p", "(Or p (And q (Not p)))"),

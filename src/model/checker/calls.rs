@@ -10,7 +10,7 @@ use crate::model::{BinaryOp, Expr, ExprKind, FunctionId, Type, UnaryOp};
 use crate::syntax::tree::{self, Argument, Path};
 use crate::syntax::{Span, code};
 
-const BUILT_IN_FUNCTIONS: [&str; 5] = ["abs", "floor", "min", "max", "Some"];
+pub const BUILT_IN_FUNCTIONS: [&str; 4] = ["abs", "floor", "min", "max"];
 
 /// A struct (variant 0), or a variant of an enum.
 pub struct Constructor {
@@ -266,7 +266,10 @@ impl Context<'_, '_> {
         }
         match self.constructor(path, hint)? {
             Some(constructor) => self.construct(constructor, &path.name, arguments, span),
-            None => self.built_in_call(&path.name, arguments, span),
+            None if BUILT_IN_FUNCTIONS.contains(&&*path.name.text) => {
+                self.built_in_call(&path.name, &positional(arguments)?, span)
+            }
+            None => self.unknown_function(&path.name),
         }
     }
 
@@ -301,16 +304,13 @@ impl Context<'_, '_> {
         self.arguments(name, arguments, &signature.parameters)
     }
 
-    fn built_in_call(
+    pub fn built_in_call(
         &mut self,
         name: &tree::Name,
-        arguments: &[Argument],
+        arguments: &[&tree::Expr],
         span: Span,
     ) -> Checked<Expr> {
-        if !BUILT_IN_FUNCTIONS.contains(&&*name.text) {
-            return self.unknown_function(name);
-        }
-        match (&*name.text, positional(arguments)?.as_slice()) {
+        match (&*name.text, arguments) {
             ("floor", [operand]) => {
                 Ok(Expr::unary(UnaryOp::Floor, self.numeric(operand)?, Type::Int, span))
             }
@@ -350,7 +350,8 @@ impl Context<'_, '_> {
             .flat_map(|machine| self.checker.machines[machine.0].functions.names());
         let known = (own.chain(names.functions.names()).chain(names.types.names()))
             .chain(names.variants.keys().map(|variant| &**variant))
-            .chain(BUILT_IN_FUNCTIONS);
+            .chain(BUILT_IN_FUNCTIONS)
+            .chain(["Some"]);
         let advice = match &*name.text {
             "all" | "any" | "count" | "sum" => format!("write `{name}(… for x in c)`"),
             text if names.behaviours.get(text).is_some() => format!(

@@ -1,6 +1,6 @@
 //! Fields, indexes, slices and methods.
 
-use super::calls::field_position;
+use super::calls::{BUILT_IN_FUNCTIONS, field_position};
 use super::context::Context;
 use super::expressions::spelled_out;
 use super::failure::{Checked, expect_count, fail, mismatch, unknown};
@@ -135,9 +135,11 @@ impl Context<'_, '_> {
         arguments: &[tree::Expr],
         span: Span,
     ) -> Checked<Expr> {
+        let all: Vec<_> = [receiver].into_iter().chain(arguments).collect();
         if let Some(id) = self.declared_method(name) {
-            let arguments: Vec<_> = [receiver].into_iter().chain(arguments).collect();
-            return self.function_call(id, name, &arguments, span);
+            return self.function_call(id, name, &all, span);
+        } else if BUILT_IN_FUNCTIONS.contains(&&*name.text) {
+            return self.built_in_call(name, &all, span);
         }
         let base = self.infer(receiver, None)?;
         if !queries(&base.ty).contains(&&*name.text) {
