@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{LoadError, Request, read_text};
 use crate::formats::suite::{FORMAT, JsonSuite, VERSION, behaviour, snt_version};
-use crate::model::{Action, Model};
+use crate::model::{Action, ActionId, BehaviourKind, MachineDef, Model};
 use crate::syntax::{Diagnostic, Sources, Span, code, quoted};
 
 const MAX_SUITE_MIB: usize = 2048;
@@ -128,12 +128,13 @@ impl Suite {
             }
         }
         // The lines of a mistake are right only in the whole file.
-        self.load(&source).map_err(|error| match self.actions {
+        let model = self.load(&source).map_err(|error| match self.actions {
             None if self.text.len() < super::MAX_MODEL_MIB << 20 => {
                 self.load(&self.text).err().unwrap_or(error)
             }
             _ => error,
-        })
+        })?;
+        model.machines.iter().find_map(flaw).map_or(Ok(model), |flaw| Err(self.refusal(&flaw)))
     }
 
     fn load(&self, source: &str) -> Result<Model, LoadError> {
@@ -147,6 +148,20 @@ impl Suite {
         let span = Span { file: sources.add(self.name.clone(), String::new()), ..Span::default() };
         LoadError { diagnostics: vec![Diagnostic::new(code::SUITE, span, message, hint)], sources }
     }
+}
+
+/// Why a machine is no test. One without a step would pass whatever the system does.
+fn flaw(test: &MachineDef) -> Option<String> {
+    let mut is_empty = !test.behaviours().is_empty();
+    for behaviour in test.behaviours() {
+        behaviour.each_behaviour(&mut |part| match &part.kind {
+            BehaviourKind::Action(step) => is_empty &= step.action == ActionId::TAU,
+            BehaviourKind::AnyBut(_) | BehaviourKind::Instance(..) => is_empty = false,
+            _ => {}
+        });
+    }
+    let flaw = if test.parameters > 0 { "parameters" } else { is_empty.then_some("no steps")? };
+    Some(format!("the test `{}` has {flaw}", test.name))
 }
 
 /// Whether the text from `machine Suite` on, which is never run, holds more than a choice of names.

@@ -1,8 +1,10 @@
 //! A suite as JSON, with a test on each line.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
@@ -124,28 +126,36 @@ fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, JsonError> {
 
 fn read_steps(steps: &[&RawValue], actions: &[Action], depth: usize) -> Result<Test, JsonError> {
     #[derive(Deserialize)]
-    struct Group<'a> {
-        #[serde(borrow)]
-        branches: Option<Vec<Vec<&'a RawValue>>>,
-        idle: Option<Vec<Json>>,
-        #[serde(default)]
-        astray: bool,
+    #[serde(rename_all = "lowercase")]
+    enum Group<'a> {
+        Branches(#[serde(borrow)] Vec<Vec<&'a RawValue>>),
+        Idle(Vec<Json>),
+        Astray(bool),
     }
-    let item = |text: &str| match parse(text)? {
-        Group { astray: true, .. } => Ok(Item::Astray),
-        Group { idle: Some(outputs), .. } => outputs
-            .iter()
-            .map(|step| read_step(step, actions))
-            .collect::<Result<_, _>>()
-            .map(Item::Idle),
-        Group { branches: None, .. } => read_step(&parse(text)?, actions).map(Item::Step),
-        Group { branches: Some(branches), .. } if branches.is_empty() => {
-            Err(JsonError::new("there are no branches"))
+    let item = |text: &str| {
+        let fields: BTreeMap<String, IgnoredAny> = parse(text)?;
+        match ["branches", "idle", "astray"].into_iter().find(|key| fields.contains_key(*key)) {
+            None => return read_step(&parse(text)?, actions).map(Item::Step),
+            Some(key) if fields.len() > 1 => {
+                return Err(JsonError::new(format!("{key:?} must stand alone")));
+            }
+            Some(_) => {}
         }
-        _ if depth == MAX_NESTING => Err(JsonError::new("branches nest too deep")),
-        Group { branches: Some(branches), .. } => {
-            let read = |steps: &Vec<_>| with_stack(|| read_steps(steps, actions, depth + 1));
-            branches.iter().map(read).collect::<Result<_, _>>().map(Item::Choice)
+        match parse(text)? {
+            Group::Astray(true) => Ok(Item::Astray),
+            Group::Astray(false) => Err(JsonError::new(r#""astray" can only be true"#)),
+            Group::Idle(outputs) => {
+                let outputs = outputs.iter().map(|step| read_step(step, actions));
+                outputs.collect::<Result<_, _>>().map(Item::Idle)
+            }
+            Group::Branches(all) if all.is_empty() => Err(JsonError::new("there are no branches")),
+            Group::Branches(_) if depth == MAX_NESTING => {
+                Err(JsonError::new("branches nest too deep"))
+            }
+            Group::Branches(all) => {
+                let read = |steps: &Vec<_>| with_stack(|| read_steps(steps, actions, depth + 1));
+                all.iter().map(read).collect::<Result<_, _>>().map(Item::Choice)
+            }
         }
     };
     let items = steps.iter().enumerate();
