@@ -7,7 +7,7 @@ use std::path::Path;
 use super::suite::{behaviour, check_names};
 use super::{SaveError, decode};
 use crate::machine::{Label, Status};
-use crate::model::{Direction, Model};
+use crate::model::{ActionId, Direction, Model};
 use crate::syntax::quoted;
 use crate::testing::{Argument, Item, Step, Test};
 
@@ -71,8 +71,16 @@ impl SavedRun<'_> {
         writeln!(out, "}}")?;
         match self.status {
             Status::Sound => writeln!(out, "\ncheck replay: possible({machine}, {name});"),
-            _ => writeln!(out, "\ncheck replay: safe(({machine}) || {name});"),
+            _ => writeln!(out, "\ncheck replay: safe(({}{machine}) || {name});", self.hiding()),
         }
+    }
+
+    /// Under `||` a behaviour may name a declared internal action only inside a `hide`.
+    fn hiding(&self) -> String {
+        let declared = self.model.actions[ActionId::TAU.0 + 1..].iter();
+        let internal = declared.filter(|action| action.direction == Direction::Internal);
+        let names: Vec<_> = internal.map(|action| quoted(&action.name)).collect();
+        if names.is_empty() { String::new() } else { format!("hide {} in ", names.join(", ")) }
     }
 
     fn unused_name(&self) -> String {

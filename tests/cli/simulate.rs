@@ -145,3 +145,10 @@ fn saving_replaces_no_model_and_writes_nothing_that_would_not_load() {
     assert_has(&folder.simulate(2, &["g.dot"], "1\nsave run.snt"), &["backtick"]);
     assert!(!folder.path("run.snt").exists());
 }
+
+#[test]
+fn a_saved_run_of_any_behaviour_loads() {
+    let folder = Folder::model("input a; internal lose; machine Bad { on a { assert false; } }");
+    folder.text(1, &["simulate", "m.snt", "-m", "lose; Bad; // why", "--steps=2", "-o", "r.snt"]);
+    assert_has(&folder.text(1, &["check", "r.snt"]), &["assert false"]);
+}

@@ -283,11 +283,10 @@ impl<'a> Session<'a> {
             let run = SavedRun {
                 model,
                 import: &pathdiff::diff_paths(&file, folder).unwrap_or(file),
-                machine: input
-                    .machine
-                    .as_deref()
-                    .unwrap_or(&quoted(&simulator.system.name))
-                    .to_owned(),
+                machine: match input.machine {
+                    Some(_) => simulator.system.name.clone(),
+                    None => quoted(&simulator.system.name).into_owned(),
+                },
                 defines: &input.request().defines,
                 labels: &labels,
                 status: simulator.status().unwrap_or(&Status::Sound),
