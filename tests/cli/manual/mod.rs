@@ -39,11 +39,21 @@ impl Reader {
         (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
     }
 
+    /// The tutorial finds a bug in CPython, which a later Python may have fixed.
+    fn has_python_bug(&self) -> bool {
+        let probe = "f = open('probe', 'a+b'); f.truncate(0); f.seek(0); \
+            f.write(b'a'); f.seek(0); f.write(b'a'); print(f.tell())";
+        let (code, position) = self.shell(&format!("python3 -c \"{probe}\""));
+        assert_eq!(code, 0, "{position}");
+        position.trim() != "2"
+    }
+
     fn follow(&self, block: &Block) -> Result<(), String> {
         match (block.language.as_str(), &block.file) {
             (_, Some(file)) => self.save(file, &block.text),
             ("console", _) => transcript::commands(&block.text)?
                 .iter()
+                .filter(|command| !command.line.contains("bug.snt") || self.has_python_bug())
                 .try_for_each(|command| command.compare(&self.shell(&command.line).1)),
             ("sh", _) => {
                 block.text.lines().filter(|line| line.starts_with("sennit ")).try_for_each(|line| {
