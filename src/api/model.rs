@@ -8,12 +8,11 @@ use std::time::Instant;
 use super::machine::starter;
 use super::transfer::troubled;
 use super::{Error, Fsm, Machine, Report};
-use crate::explore::{Generalise, Goal, Options, Search};
+use crate::explore::{Generalise, Options};
 use crate::fsm::Mealy;
 use crate::load::{self, Loaded, Request};
-use crate::machine::{Subject, System, with_stack};
+use crate::machine::with_stack;
 use crate::model::{self, Check, MachineId, Native};
-use crate::prove;
 use crate::report::{Answer, Exploration, Palette, TestResult, Testing};
 use crate::syntax::Diagnostic;
 use crate::testing::{self, Adapter, Settings, Target};
@@ -86,12 +85,8 @@ impl Model {
     /// Explores every state of a behaviour, such as `Shop` or `Shop || Purpose`.
     pub fn explore(&self, behaviour: &str) -> Result<Report, Error> {
         let (model, machine) = &self.behaviour(behaviour)?;
-        let system = &System::new(model, Subject::Machine(*machine)).map_err(wrong(model))?;
         let options = &Options { generalise: Generalise::Never, ..self.options.clone() };
-        let mut search = Search::new(system, Goal::Everything, options, options.solver());
-        let conclusion =
-            prove::run(&mut search, Goal::Everything, options).map_err(wrong(model))?;
-        let report = Exploration { model, system, conclusion: &conclusion };
+        let (report, _) = Exploration::of(model, *machine, options, false).map_err(wrong(model))?;
         Ok(Report::new(report.verdict(), report.text(NO_COLOUR), report.json()))
     }
 

@@ -14,6 +14,7 @@ use sennit::explore::Options;
 use sennit::formats::{SaveError, write_whole};
 use sennit::machine::STACK_RESERVE;
 use sennit::report::{self, TestResult};
+use sennit::syntax::code;
 use sennit::testing::{Connection, Manners, Shard};
 
 use super::exit::Failure;
@@ -108,11 +109,17 @@ impl Adapter {
     }
 
     fn connect(&self, manners: Manners) -> Result<Connection, Failure> {
-        Ok(match &self.connect {
-            Some(address) => Connection::connect(address, manners)?,
-            None => {
-                Connection::spawn(Command::new(&self.command[0]).args(&self.command[1..]), manners)?
+        if let Some(address) = &self.connect {
+            return Ok(Connection::connect(address, manners)?);
+        }
+        let (program, arguments) = (Path::new(&self.command[0]), &self.command[1..]);
+        Connection::spawn(Command::new(program).args(arguments), manners).map_err(|error| {
+            if program.exists() || !program.to_string_lossy().contains(' ') {
+                return error.into();
             }
+            let hint = "all of it was taken for a program's name: leave out the quotes around \
+                the command, or give a shell's line as `-- sh -c '…'`";
+            Failure::new(code::ADAPTER, error.to_string(), hint)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use sennit::explore::{Generalise, Options};
-use sennit::load::{self, Loaded, Request};
+use sennit::load::{Loaded, Request};
 use sennit::model::{self, Model};
 use sennit::report::{self, Answer};
 use sennit::syntax::code;
@@ -21,10 +21,10 @@ pub struct Check {
     #[command(flatten)]
     input: Input,
     /// The checks to run [default: all; with -m or if there are none, that the machine is safe]
-    #[arg(value_name = "NAME")]
+    #[arg(value_name = "NAME", conflicts_with = "machine")]
     names: Vec<String>,
     /// Check this property instead, such as 'deadlock_free(Server)'
-    #[arg(long, value_name = "PROPERTY", conflicts_with = "names")]
+    #[arg(long, value_name = "PROPERTY", conflicts_with_all = ["names", "machine"])]
     that: Option<String>,
     #[command(flatten)]
     settings: Settings,
@@ -47,14 +47,12 @@ pub struct Settings {
 
 impl Check {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let request = Request {
-            property: self.that.clone(),
-            ..self.settings.limits.on(self.input.request())
-        };
-        let Loaded { model, machine, .. } = load::file(&self.input.file, &request)?;
+        let request = Request { property: self.that.clone(), ..self.input.request() };
+        let Loaded { model, machine, .. } =
+            self.settings.limits.load(request, |request| self.input.read(request))?;
         let checks = if !self.names.is_empty() {
             self.names.iter().map(|name| self.named(name, &model)).collect::<Result<_, _>>()?
-        } else if self.that.is_none() && (self.input.machine.is_some() || model.checks.is_empty()) {
+        } else if self.input.machine.is_some() || model.checks.is_empty() {
             vec![model.safety(machine.ok_or_else(|| self.input.no_machine())?)]
         } else {
             model.checks.clone()

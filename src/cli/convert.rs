@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use clap::Args;
 use sennit::convert::{Conversion, Error, Format, Outcome, Verdict};
 use sennit::formats::write_whole;
-use sennit::load;
+use sennit::load::Request;
 use sennit::syntax::code;
 
 use super::console::Console;
@@ -28,7 +28,7 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let (input, output, request) = (&*self.input.file, &*self.output, &self.input.request());
+        let (input, output) = (&*self.input.file, &*self.output);
         let format = Format::of(output).ok_or_else(|| {
             let message = format!("cannot tell the format of {}", output.display());
             Failure::new(
@@ -38,7 +38,8 @@ impl Convert {
             )
         })?;
         check_output_beside(output, [input].into_iter())?;
-        let loaded = &load::file(input, request)?;
+        let read = |request: &Request| self.input.read(request).map(|own| (own, request.clone()));
+        let (loaded, request) = &self.limits.load(self.input.request(), read)?;
         check_output(output, &loaded.model)?;
         let (machine, options) =
             (loaded.machine.ok_or_else(|| self.input.no_machine())?, self.limits.options());

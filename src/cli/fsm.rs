@@ -69,7 +69,7 @@ impl Fsm {
                 (&drawn.subject, drawn.output.as_deref())
             }
         };
-        let (model, machine) = subject.input.load()?;
+        let (model, machine) = subject.input.load_within(&subject.limits)?;
         if let Some(path) = output {
             GraphFormat::of(path)?;
             check_output(path, &model)?;

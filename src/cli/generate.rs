@@ -15,8 +15,11 @@ use sennit::testing::{self, Finite, Recipe, Target, Test, Transfers};
 use super::console::Console;
 use super::exit::{Exit, Failure};
 use super::input::check_output;
+use super::last_resort;
 use super::limits::Limits;
 use super::steering::Steering;
+
+const RANDOM_TESTS: usize = 100;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Method {
@@ -66,46 +69,60 @@ pub struct Generate {
     /// For `cover`: make a few long tours instead of short tests
     #[arg(long)]
     tours: bool,
-    /// For `random`: how many tests to make
-    #[arg(long, value_name = "N", default_value = "100")]
-    tests: NonZeroUsize,
-    /// The steps after which a short or random test heads for an accepting state
-    #[arg(long, value_name = "N", default_value = "20")]
-    length: NonZeroUsize,
+    /// For `random`: how many tests to make [default: 100]
+    #[arg(long, value_name = "N")]
+    tests: Option<NonZeroUsize>,
+    /// The steps after which a short or random test heads for an accepting state [default: 20]
+    #[arg(long, value_name = "N")]
+    length: Option<NonZeroUsize>,
     #[command(flatten)]
     limits: Limits,
 }
 
 impl Generate {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let loaded = self.steering.load()?;
+        self.check_options()?;
+        let loaded = self.limits.load(self.steering.request(), |r| self.steering.input.read(r))?;
         let target = self.steering.target(&loaded)?;
         check_output(&self.output, target.model)?;
         suite::check_replaceable(&self.output)?;
-        match (self.maker(), self.extra_states, target.purpose) {
-            (Maker::Unfolding(_) | Maker::Transfers, 1.., _) => {
-                let message = "this method does not take `--extra-states`";
-                Err(Failure::new(code::USAGE, message, "use `--method complete`"))
-            }
-            (Maker::Transfers | Maker::Plan(_), _, Some(_)) => {
-                let message = "this method tests the whole machine, and does not take `--purpose`";
-                Err(Failure::new(
-                    code::USAGE,
-                    message,
-                    "slice the machine with `-m 'Model || Purpose'`",
-                ))
-            }
-            (Maker::Unfolding(method), ..) => self.unfold(target, method, console),
-            (Maker::Transfers, ..) => self.transfer(target, console),
-            (Maker::Plan(method), ..) => self.plan(target, method, console),
+        match self.maker() {
+            Maker::Unfolding(method) => self.unfold(target, method, console),
+            Maker::Transfers => self.transfer(target, console),
+            Maker::Plan(method) => self.plan(target, method, console),
         }
+    }
+
+    /// Refuses an option that the method would ignore.
+    fn check_options(&self) -> Result<(), Failure> {
+        let Generate { method, steering, .. } = self;
+        let is_finite = !matches!(self.maker(), Maker::Unfolding(_));
+        let has_length = matches!(method, Method::Cover | Method::Random);
+        let (option, hint) = if self.extra_states > 0 && !matches!(self.maker(), Maker::Plan(_)) {
+            ("--extra-states", "use `--method complete`")
+        } else if self.tours && !matches!(method, Method::Cover) {
+            ("--tours", "use `--method cover`")
+        } else if self.tests.is_some() && !matches!(method, Method::Random) {
+            ("--tests", "use `--method random`")
+        } else if self.length.is_some() && !has_length {
+            ("--length", "use `--method cover` or `--method random`")
+        } else if steering.combine.get() > 1 && is_finite {
+            ("--combine", "it gives every input with each of its values anyway")
+        } else if steering.purpose.is_some() && is_finite {
+            ("--purpose", "it tests the whole machine; slice that with `-m 'Model || Purpose'`")
+        } else {
+            return Ok(());
+        };
+        Err(Failure::new(code::USAGE, format!("this method does not take `{option}`"), hint))
     }
 
     fn maker(&self) -> Maker {
         match self.method {
             Method::Cover => Maker::Unfolding(testing::Method::Cover { tours: self.tours }),
             Method::Exhaustive => Maker::Unfolding(testing::Method::Exhaustive),
-            Method::Random => Maker::Unfolding(testing::Method::Random { tests: self.tests.get() }),
+            Method::Random => Maker::Unfolding(testing::Method::Random {
+                tests: self.tests.map_or(RANDOM_TESTS, usize::from),
+            }),
             Method::Transfer => Maker::Transfers,
             Method::Tour => Maker::Plan(fsm::Method::Tour),
             Method::Ds => Maker::Plan(fsm::Method::Ds),
@@ -161,10 +178,11 @@ impl Generate {
         let recipe = Recipe {
             method,
             seed,
-            length: self.length.get(),
+            length: self.length.map_or(Recipe::default().length, usize::from),
             strength: self.steering.combine.get(),
         };
-        let generated = testing::generate(target, &recipe, &self.limits.options());
+        let options = &self.limits.options();
+        let generated = last_resort::guard(options, || testing::generate(target, &recipe, options));
         let mut generated = generated.map_err(|error| Failure::in_testing(model, error))?;
         let (tests, file) = (std::mem::take(&mut generated.tests), &self.output.to_string_lossy());
         let sources = &model.sources;

@@ -10,6 +10,7 @@ use sennit::model::{MachineId, Model};
 use sennit::syntax::code;
 
 use super::exit::Failure;
+use super::limits::Limits;
 
 #[derive(Args)]
 pub struct Defines {
@@ -45,14 +46,18 @@ impl Input {
         Request { behaviour: self.machine.clone(), ..self.defines.request() }
     }
 
-    /// The model, and the machine to work on.
-    pub fn load(&self) -> Result<(Model, MachineId), Failure> {
-        self.load_as(&self.request())
+    pub fn read(&self, request: &Request) -> Result<Loaded, Failure> {
+        Ok(load::file(&self.file, request)?)
     }
 
-    pub fn load_as(&self, request: &Request) -> Result<(Model, MachineId), Failure> {
-        let Loaded { model, machine, .. } = load::file(&self.file, request)?;
+    /// The model, and the machine to work on.
+    pub fn load(&self, request: &Request) -> Result<(Model, MachineId), Failure> {
+        let Loaded { model, machine, .. } = self.read(request)?;
         Ok((model, machine.ok_or_else(|| self.no_machine())?))
+    }
+
+    pub fn load_within(&self, limits: &Limits) -> Result<(Model, MachineId), Failure> {
+        limits.load(self.request(), |request| self.load(request))
     }
 
     pub fn no_machine(&self) -> Failure {

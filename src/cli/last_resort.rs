@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use sennit::explore::Options;
 use sennit::logic::{Clock, Doubt};
+use sennit::testing::{kill_adapters, was_adapter_awaited};
 use serde_json::{Value as Json, json};
 
 use super::console::Console;
@@ -71,7 +72,7 @@ pub fn standing() -> MutexGuard<'static, Standing> {
 fn end(reason: &str) -> ! {
     // The allocation that failed may be one made under this lock.
     let exit = STANDING.try_lock().map_or(Exit::Inconclusive, |standing| standing.report(reason));
-    sennit::testing::kill_adapters();
+    kill_adapters();
     quit(exit)
 }
 
@@ -85,18 +86,38 @@ fn quit(exit: Exit) -> ! {
 
 /// Does the work, but ends the process if it stays deaf to its time or memory limit.
 pub fn guard<T>(options: &Options, work: impl FnOnce() -> T) -> T {
+    watch(options, GRACE, Clock::was_any_read, work)
+}
+
+/// For several searches in a row, of which a later one may still give Z3 its whole time.
+pub fn guard_series<T>(options: &Options, work: impl FnOnce() -> T) -> T {
+    watch(options, GRACE.saturating_add(options.solver_timeout), Clock::was_any_read, work)
+}
+
+/// For testing, which looks at its time only between steps, and may wait long for a system.
+pub fn guard_testing<T>(options: &Options, work: impl FnOnce() -> T) -> T {
+    watch(options, GRACE.saturating_add(options.solver_timeout), was_adapter_awaited, work)
+}
+
+/// `has_stirred` tells whether the work could have stopped since it was last called.
+fn watch<T>(
+    options: &Options,
+    grace: Duration,
+    has_stirred: fn() -> bool,
+    work: impl FnOnce() -> T,
+) -> T {
     let mut clock = Clock::start(options.time_limit, options.memory_limit, Default::default());
     let (running, done) = mpsc::channel::<()>();
     std::thread::spawn(move || {
         let mut silence = Duration::ZERO;
         while done.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-            let (was_read, left) = (Clock::was_any_read(), clock.remaining());
+            let (has_stirred, left) = (has_stirred(), clock.remaining());
             // That reading was our own.
             Clock::was_any_read();
-            silence = if was_read || left.is_ok() { Duration::ZERO } else { silence + POLL };
+            silence = if has_stirred || left.is_ok() { Duration::ZERO } else { silence + POLL };
             let tidying =
                 if let Err(Doubt::Time(limit)) = left { limit / 4 } else { Duration::ZERO };
-            if let Some(limit) = left.err().filter(|_| silence > GRACE + tidying) {
+            if let Some(limit) = left.err().filter(|_| silence > grace.saturating_add(tidying)) {
                 end(&format!("{limit} inside an operation that cannot be stopped"));
             }
         }

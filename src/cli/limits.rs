@@ -8,7 +8,7 @@ use clap::Args;
 use sennit::explore::{Memory, Options};
 use sennit::load::Request;
 
-use super::interrupt;
+use super::{interrupt, last_resort};
 
 #[derive(Args)]
 #[command(next_help_heading = "Search")]
@@ -40,16 +40,19 @@ pub struct Limits {
 pub type TimeLimit = Option<Duration>;
 
 impl Limits {
-    /// The request, with these limits on the searches that loading makes.
-    pub fn on(&self, request: Request) -> Request {
-        Request {
-            limits: Some((self.time_limit, self.memory_limit.unwrap_or_default())),
-            ..request
-        }
+    /// Loads a request within these limits. Ctrl-C still ends the process as usual.
+    pub fn load<T>(&self, request: Request, load: impl FnOnce(&Request) -> T) -> T {
+        let options = self.without_interrupt();
+        let limits = Some((options.time_limit, options.memory_limit));
+        last_resort::guard(&options, || load(&Request { limits, ..request }))
     }
 
     /// From this call on, Ctrl-C ends a search with an inconclusive verdict.
     pub fn options(&self) -> Options {
+        Options { interrupt: interrupt::flag(), ..self.without_interrupt() }
+    }
+
+    fn without_interrupt(&self) -> Options {
         let defaults = Options::default();
         Options {
             time_limit: self.time_limit,
@@ -59,7 +62,6 @@ impl Limits {
             solver_timeout: self.solver_timeout,
             threads: self.threads.map_or(defaults.threads, usize::from),
             plain: self.plain,
-            interrupt: interrupt::flag(),
             ..defaults
         }
     }

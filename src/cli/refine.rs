@@ -28,8 +28,9 @@ pub struct Refine {
 
 impl Refine {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let request = self.settings.limits.on(self.defines.request());
-        let model = load::refinement(&self.spec, &self.implementation, self.ioco, &request)?.model;
+        let read =
+            |request: &_| load::refinement(&self.spec, &self.implementation, self.ioco, request);
+        let model = self.settings.limits.load(self.defines.request(), read)?.model;
         run_all(&model, &model.checks, &self.settings, console)
     }
 }

@@ -23,7 +23,7 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let (model, machine) = self.input.load()?;
+        let (model, machine) = self.input.load(&self.input.request())?;
         let (seed, options) =
             (self.seed.draw(), Options { time_limit: None, ..Options::default() });
         let name = &model.machines[machine.0].name;

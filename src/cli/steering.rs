@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use sennit::load::{self, Loaded, Request};
+use sennit::load::{Loaded, Request};
 use sennit::testing::Target;
 
 use super::exit::Failure;
@@ -28,7 +28,7 @@ pub struct Steering {
     pub input: Input,
     /// Steer along this behaviour; the model alone gives the verdict
     #[arg(long, value_name = "BEHAVIOUR")]
-    purpose: Option<String>,
+    pub purpose: Option<String>,
     /// Combine the sample values of each N parameters of an input; 2 is pairwise
     #[arg(long, value_name = "N", default_value = "1")]
     pub combine: NonZeroUsize,
@@ -37,9 +37,8 @@ pub struct Steering {
 }
 
 impl Steering {
-    pub fn load(&self) -> Result<Loaded, Failure> {
-        let request = Request { purpose: self.purpose.clone(), ..self.input.request() };
-        Ok(load::file(&self.input.file, &request)?)
+    pub fn request(&self) -> Request {
+        Request { purpose: self.purpose.clone(), ..self.input.request() }
     }
 
     pub fn target<'m>(&self, loaded: &'m Loaded) -> Result<Target<'m>, Failure> {

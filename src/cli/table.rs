@@ -15,6 +15,7 @@ use serde_json::{Map, Value as Json};
 use super::console::Console;
 use super::exit::{Exit, Failure};
 use super::input::Defines;
+use super::last_resort;
 use super::limits::Limits;
 
 #[derive(Subcommand)]
@@ -72,16 +73,18 @@ impl Table {
 
 impl Check {
     fn run(self, console: Console) -> Result<Exit, Failure> {
-        let options = self.limits.options();
+        let read = |request: &_| load::tables_to_check(&self.file, &self.names, request);
         let load::Checkable { groups, runs, refused } =
-            load::tables_to_check(&self.file, &self.names, &self.defines.request())?;
-        let mut all = Vec::new();
-        for (model, tables) in &groups {
-            all.extend(check(model, tables, self.max_findings.get(), &|| options.solver()));
-        }
-        if let Some(runs) = runs {
-            runs.add_to(&mut all, self.max_findings.get(), &options);
-        }
+            self.limits.load(self.defines.request(), read)?;
+        let (options, most, mut all) = (self.limits.options(), self.max_findings.get(), Vec::new());
+        last_resort::guard_series(&options, || {
+            for (model, tables) in &groups {
+                all.extend(check(model, tables, most, &|| options.solver()));
+            }
+            if let Some(runs) = runs {
+                runs.add_to(&mut all, most, &options);
+            }
+        });
         all.iter()
             .for_each(|checked| console.text(|palette| report::table::text(checked, palette)));
         let mut json = report::table::json(&all);
@@ -98,9 +101,11 @@ impl Check {
 
 impl Eval {
     fn run(self, console: Console) -> Result<Exit, Failure> {
-        let (model, evaluation) =
-            load::decisions(&self.file, &self.names, &self.input, &self.defines.request())?;
-        let decided = evaluation.run(&model, &self.input, self.limits.options().solver());
+        let read = |request: &_| load::decisions(&self.file, &self.names, &self.input, request);
+        let (model, evaluation) = self.limits.load(self.defines.request(), read)?;
+        let options = self.limits.options();
+        let decided =
+            last_resort::guard(&options, || evaluation.run(&model, &self.input, options.solver()));
         let decided = decided
             .map_err(|error| Failure::new(code::USAGE, format!("in `--input`: {error}"), ""))?;
         for name in evaluation.missing(&self.input) {

@@ -8,12 +8,13 @@ use clap::Args;
 use sennit::explore::Options;
 use sennit::formats::suite;
 use sennit::report::{TestResult, Testing};
-use sennit::testing::{self, Outcome, Settings, Target, Verdict};
+use sennit::testing::{self, Connection, Outcome, Settings, Target, Verdict};
 
 use super::adapter::Adapter;
 use super::console::Console;
 use super::exit::{Exit, Failure};
 use super::input::check_output;
+use super::last_resort;
 use super::limits::{TimeLimit, time_limit};
 use super::page::Page;
 use super::steering::Steering;
@@ -45,7 +46,7 @@ pub struct Test {
 
 impl Test {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let loaded = self.steering.load()?;
+        let loaded = self.steering.input.read(&self.steering.request())?;
         let (target, model) = (self.steering.target(&loaded)?, &loaded.model);
         self.output.as_deref().map(suite::check_replaceable).transpose()?;
         self.adapter.check_outputs(
@@ -55,14 +56,16 @@ impl Test {
         self.page.check(model)?;
         let (settings, options, started) =
             (self.settings(), self.adapter.options(), Instant::now());
-        let outcomes = self.adapter.each_job(|shard, link| {
+        let job = |shard, link: &mut Connection| {
             let outcome = testing::test(target, link, &Settings { shard, ..settings }, &options);
             let outcome = outcome.map_err(|error| Failure::in_testing(model, error))?;
             if matches!(outcome.verdict, Verdict::Pass) {
                 link.confirm()?;
             }
             Ok(outcome)
-        });
+        };
+        let limits = Options { time_limit: settings.duration, ..options.clone() };
+        let outcomes = last_resort::guard_testing(&limits, || self.adapter.each_job(job));
         let seed = settings.seed;
         let outcomes = outcomes.inspect_err(|_| console.aside(|_| format!("seed {seed}")))?;
         let outcome = outcomes.into_iter().reduce(Outcome::and).expect("there is a job");

@@ -24,9 +24,10 @@ pub use suite::Suite;
 
 use self::imports::Format;
 use self::read::{MAX_MODEL_MIB, MAX_TABLE_MIB, read_text};
-use crate::logic::Memory;
+use crate::explore::Options;
+use crate::logic::{Clock, Memory};
 use crate::machine::{evaluate_integer, with_stack};
-use crate::model::checker::{Goal, Module, Program, check};
+use crate::model::checker::{self, Goal, Module, Program};
 use crate::model::{MachineId, Model, Native};
 use crate::syntax::tree::{Name, Property};
 use crate::syntax::{
@@ -47,13 +48,21 @@ pub struct Request {
     pub purpose: Option<String>,
     /// Machines in Rust, each with the name that it gets in the file.
     pub natives: Vec<(String, Arc<dyn Native>)>,
-    /// The time and memory for working out each `unfold`, in place of a search's defaults.
+    /// The time and memory for the constants and for each `unfold`, in place of a search's defaults.
     pub limits: Option<(Option<Duration>, Memory)>,
     /// Whether the caller is a Rust program, whose messages name no option of the command.
     pub is_from_rust: bool,
 }
 
 impl Request {
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        if let Some(limits) = self.limits {
+            (options.time_limit, options.memory_limit) = limits;
+        }
+        options
+    }
+
     /// What messages call one of its texts.
     fn origin(&self, option: &str, meaning: &str) -> String {
         if self.is_from_rust { format!("<{meaning}>") } else { option.to_owned() }
@@ -125,14 +134,23 @@ fn load(
         let texts = texts.map(|module| module.file).collect();
         let program = Program { modules, defines, goal, suites: HashMap::new() };
         let checked = match has_unfold {
-            true => unfold::check_unfolding(program, sources, request),
-            false => check(&program, sources, &evaluate_integer),
+            true => unfold::check_unfolding(program, sources, &request.options()),
+            false => check(&program, sources, &request.options()),
         };
         let (model, machine) =
             checked.map_err(|(sources, diagnostics)| LoadError::new(diagnostics, sources))?;
         let purpose = request.purpose.as_ref().map(|_| model.checks[0].operands[0]);
         Ok(Loaded { model, machine, purpose, book, texts })
     })
+}
+
+type Checked = Result<(Model, Option<MachineId>), (Sources, Vec<Diagnostic>)>;
+
+fn check(program: &Program, sources: Sources, options: &Options) -> Checked {
+    let clock = Clock::start(options.time_limit, options.memory_limit, Arc::default());
+    let evaluate = |model: &_, expr: &_| evaluate_integer(model, expr, &clock);
+    let (model, machine) = checker::check(program, sources, &evaluate)?;
+    Ok((Model { constant_time: options.time_limit, ..model }, machine))
 }
 
 /// Each method gives `None` after noting why.

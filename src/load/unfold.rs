@@ -1,11 +1,11 @@
 //! `unfold(B)`: the loader makes the suite of `B`, and checks the program again with that in its place.
 
-use super::Request;
+use super::{Checked, check};
 use crate::explore::Options;
 use crate::formats::suite::behaviour;
 use crate::logic::{Names, Value};
-use crate::machine::{Label, MOST_CASES, arguments_of, evaluate_integer};
-use crate::model::checker::{Goal, Module, Program, check};
+use crate::machine::{Label, MOST_CASES, arguments_of};
+use crate::model::checker::{Goal, Module, Program};
 use crate::model::{
     ActionId, Behaviour, BehaviourKind, Direction, Expr, ExprKind, MachineBody, MachineDef,
     MachineId, Model, Type, Unfold, Variable,
@@ -15,17 +15,11 @@ use crate::testing::{self, Error, Item, Method, Recipe, Target, Test};
 
 const WAITING: &str = "input start_wait; output timeout;";
 
-type Checked = Result<(Model, Option<MachineId>), (Sources, Vec<Diagnostic>)>;
-
 /// Checks a program that uses `unfold`, the innermost uses first.
-pub fn check_unfolding(mut program: Program, mut sources: Sources, request: &Request) -> Checked {
-    let mut options = Options::default();
-    if let Some(limits) = request.limits {
-        (options.time_limit, options.memory_limit) = limits;
-    }
+pub fn check_unfolding(mut program: Program, mut sources: Sources, options: &Options) -> Checked {
     declare_waiting(&mut program, &mut sources);
     loop {
-        let (mut model, machine) = check(&program, sources, &evaluate_integer)?;
+        let (mut model, machine) = check(&program, sources, options)?;
         model.waiting = vec![ActionId(ActionId::QUIET.0 + 1), ActionId(ActionId::QUIET.0 + 2)];
         let is_innermost = |unfold: &&Unfold| {
             let used = model.machines_used(unfold.operand);
@@ -35,7 +29,7 @@ pub fn check_unfolding(mut program: Program, mut sources: Sources, request: &Req
         let Some(unfold) = model.unfolds.iter().find(is_innermost).cloned() else {
             return Ok((model, machine));
         };
-        let (span, text) = (unfold.span, suites(&mut model, &unfold, &options));
+        let (span, text) = (unfold.span, suites(&mut model, &unfold, options));
         sources = model.sources;
         let parsed = text.and_then(|text| {
             let file = sources.add(format!("the suite of {}", sources.snippet(span)), text);
@@ -54,6 +48,7 @@ fn declare_waiting(program: &mut Program, sources: &mut Sources) {
     let declarations = parse_file(WAITING, file).expect("the declarations are well formed");
     for module in &mut program.modules {
         module.imports = [0].into_iter().chain(module.imports.iter().map(|at| at + 1)).collect();
+        module.tables.iter_mut().for_each(|at| *at += 1);
     }
     program.modules.insert(0, Module { file, declarations, ..Module::default() });
     match &mut program.goal {

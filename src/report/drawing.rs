@@ -100,7 +100,7 @@ fn draw_run(trace: &Trace, states: &[u32], actions: &[Action]) -> DrawnRun {
 }
 
 /// Draws the cases of an invariant. A step leads to a case that holds the state which it reaches.
-pub fn draw_invariant(model: &Model, system: &System, invariant: &Invariant) -> Drawing {
+pub(super) fn draw_invariant(model: &Model, system: &System, invariant: &Invariant) -> Drawing {
     let (mut cx, mut drawing) = (system.context(Options::default().solver()), Drawing::default());
     let positions = Positions::new(model, &system.layout);
     for (source, case) in (0..).zip(&invariant.cases) {

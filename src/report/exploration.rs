@@ -2,24 +2,53 @@
 
 use serde_json::{Value as Json, json};
 
+use super::drawing::{draw, draw_invariant};
 use super::words::{WITHIN_BOUNDS, count, indented, one_line, printable, seconds};
 use super::{Palette, gap, proof, trace};
 use crate::check::Verdict;
-use crate::explore::{Counts, Outcome};
-use crate::machine::{RuleSite, System};
-use crate::model::Model;
-use crate::prove::Conclusion;
+use crate::explore::{Counts, Gap, Goal, Graph, Options, Outcome, Search};
+use crate::formats::Drawing;
+use crate::machine::{RuleSite, Subject, System};
+use crate::model::{MachineId, Model};
+use crate::prove::{self, Conclusion};
+use crate::syntax::Diagnostic;
 
 const GENERALISED: &str =
     "the states are generalised: they hold every reachable state, and perhaps others";
 
 pub struct Exploration<'a> {
-    pub model: &'a Model,
-    pub system: &'a System,
-    pub conclusion: &'a Conclusion,
+    pub(super) model: &'a Model,
+    pub(super) system: System,
+    pub conclusion: Conclusion,
 }
 
-impl Exploration<'_> {
+impl<'a> Exploration<'a> {
+    /// Explores all of a machine. If it `draws`, it gives the graph too, unless that does not fit.
+    pub fn of(
+        model: &'a Model,
+        machine: MachineId,
+        options: &Options,
+        draws: bool,
+    ) -> Result<(Exploration<'a>, Option<Drawing>), Diagnostic> {
+        let system = System::new(model, Subject::Machine(machine))?;
+        let mut search = Search::new(&system, Goal::Everything, options, options.solver());
+        search.graph = draws.then(Graph::default);
+        let mut conclusion = prove::run(&mut search, Goal::Everything, options)?;
+        let drawing = search.graph.as_ref().map(|graph| match &conclusion.invariant {
+            Some(invariant) => Ok(draw_invariant(model, &system, invariant)),
+            None => draw(model, &search, graph, conclusion.outcome.trace.as_ref()),
+        });
+        let drawing = drawing.transpose().unwrap_or_else(|limit| {
+            let reason = format!("{limit}, so the graph was not written");
+            conclusion.outcome.gap = Some(Gap { reason, site: None });
+            None
+        });
+        drop(search);
+        let exploration = Exploration { model, system, conclusion };
+        let drawing = drawing.map(|drawing| exploration.illustrate(drawing));
+        Ok((exploration, drawing))
+    }
+
     /// Whether the machine is safe. An error state counts even if the search was cut short.
     pub fn verdict(&self) -> Verdict {
         match &self.conclusion.outcome {

@@ -1,10 +1,11 @@
 //! What a page shows beside a graph: the verdict, the report, and the source with its marks.
 
 use super::drawing::{draw, draw_trace};
+use super::trace::bare_steps;
 use super::words::count;
 use super::{Answer, Exploration, Palette, Testing};
 use crate::check::{Verdict, search_for};
-use crate::explore::{Ending, Goal, Graph, Options, Outcome, Search, Trace, TraceStep};
+use crate::explore::{Ending, Goal, Graph, Options, Outcome, Search, Trace};
 use crate::formats::{Drawing, Finding, Listing, Mark, MarkKind, Tone};
 use crate::machine::System;
 use crate::syntax::{FileId, Sources, Span};
@@ -18,10 +19,10 @@ type Marks = Vec<(Span, MarkKind, String)>;
 
 impl Exploration<'_> {
     /// The graph of this exploration, with what was found.
-    pub fn illustrate(&self, drawing: Drawing) -> Drawing {
+    pub(super) fn illustrate(&self, drawing: Drawing) -> Drawing {
         let outcome @ Outcome { gap, trace, .. } = &self.conclusion.outcome;
         let caveat = gap.as_ref().map(|gap| format!("Unfinished: {}.", gap.reason));
-        let marks = [rules(self.system, outcome), fault(trace.as_ref())].concat();
+        let marks = [rules(&self.system, outcome), fault(trace.as_ref())].concat();
         let report = self.text(Palette::default());
         Drawing {
             finding: Some(finding(self.verdict(), self.word(), report, caveat)),
@@ -88,8 +89,7 @@ impl Testing<'_> {
         if let testing::Verdict::Fail(failure) = &self.outcome.verdict {
             let message = format!("expected {}, but got {}", failure.expected, failure.actual);
             marks.extend(failure.site.map(|site| (site, MarkKind::Fault, message.clone())));
-            let step = |label: &_| TraceStep { label: Clone::clone(label), changes: Vec::new() };
-            let steps = failure.trace.iter().map(step).collect();
+            let steps = bare_steps(&failure.trace);
             let trace = Trace { start: Vec::new(), steps, ending: Ending::Other(message.clone()) };
             drawing = draw_trace(&trace, &self.model.actions);
             if let [.., before, last] = &mut drawing.states[..] {

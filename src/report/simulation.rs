@@ -5,9 +5,9 @@ use serde_json::{Value as Json, json};
 
 use super::drawing::{names_in_step, simplified};
 use super::position::Positions;
-use super::trace::{Columns, wrap};
+use super::trace::{Columns, trace_json, trace_table, wrap};
 use super::words::{clipped, printable};
-use super::{Palette, gap, trace_json, trace_table};
+use super::{Palette, gap};
 use crate::check::Verdict;
 use crate::explore::{Change, State, TraceStep};
 use crate::formats::DrawnState;

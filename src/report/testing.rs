@@ -8,11 +8,10 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value as Json, json};
 
 use super::gap::reason;
+use super::trace::{bare_steps, trace_json, trace_table};
 use super::words::{clipped, count, indented, printable, seconds};
-use super::{Palette, coverage, trace_table};
+use super::{Palette, coverage};
 use crate::check::Verdict;
-use crate::explore::TraceStep;
-use crate::logic::Names;
 use crate::model::Model;
 use crate::testing::{self, Failure, Outcome};
 
@@ -86,8 +85,7 @@ impl TestResult {
 impl Trouble {
     fn of(failure: &Failure, model: &Model) -> Trouble {
         let Failure { trace, expected, actual, note, .. } = failure;
-        let labels = trace.iter().map(|l| l.to_json(&model.actions[l.action.0], &Names::default()));
-        let trace: Json = labels.collect();
+        let trace = trace_json(&bare_steps(trace), &model.actions);
         Trouble {
             reason: format!("expected {expected}, but got {actual}"),
             details: [false, true].map(|colour| failure_text(failure, model, Palette { colour })),
@@ -97,15 +95,13 @@ impl Trouble {
 }
 
 fn failure_text(failure: &Failure, model: &Model, palette: Palette) -> String {
-    let step = |label: &_| TraceStep { label: Clone::clone(label), changes: Vec::new() };
-    let steps: Vec<TraceStep> = failure.trace.iter().map(step).collect();
     let variables = failure.variables.iter();
     let variables: Vec<String> = variables
         .map(|(name, value)| format!("{name} = {}", clipped(value, MOST_VALUE_CHARACTERS)))
         .collect();
     let mut lines = vec![
         String::new(),
-        trace_table(&[], &steps, &model.actions, palette),
+        trace_table(&[], &bare_steps(&failure.trace), &model.actions, palette),
         String::new(),
         format!("expected  {}", palette.verdict(Verdict::Holds, &failure.expected)),
         format!("actual    {}", palette.verdict(Verdict::Fails, &failure.actual)),
@@ -141,11 +137,9 @@ impl Testing<'_> {
             vec![format!("{name}: {verdict} ({steps} in {tests}, {time}, seed {seed})")];
         lines.extend(result.details(palette));
         let mut notes = Vec::new();
-        notes.extend(
-            self.saved.map(|file| {
-                format!("saved as {0}; replay it with `sennit run {0}`", printable(file))
-            }),
-        );
+        notes.extend(self.saved.map(|file| {
+            format!("saved as {0}; replay it with `sennit run {0} -- COMMAND`", printable(file))
+        }));
         notes.extend(outcome.fulfilled.map(|tests| match tests {
             0 => palette.warning("no test fulfilled the purpose"),
             _ => format!("{} fulfilled the purpose", count(tests, "test")),

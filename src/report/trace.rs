@@ -7,6 +7,7 @@ use super::Palette;
 use super::words::{clipped, count, printable};
 use crate::explore::{Change, Ending, Trace, TraceStep};
 use crate::logic::Names;
+use crate::machine::Label;
 use crate::model::{Action, Direction, Model};
 use crate::syntax::Span;
 
@@ -17,6 +18,11 @@ const LINE_ENDS: usize = 5;
 const LABEL_WIDTH: usize = 36;
 const LINE_WIDTH: usize = 110;
 const MOST_VALUE_CHARACTERS: usize = 400;
+
+/// The steps of a system under test, whose changes nobody sees.
+pub(super) fn bare_steps(labels: &[Label]) -> Vec<TraceStep> {
+    labels.iter().map(|label| TraceStep { label: label.clone(), changes: Vec::new() }).collect()
+}
 
 /// Every label, internal ones included.
 pub fn trace_json(steps: &[TraceStep], actions: &[Action]) -> Json {

@@ -14,6 +14,13 @@ pub const MOST_LINE_MIB: usize = 16;
 /// How long a wait goes without looking at the interrupt flag.
 const SLICE: Duration = Duration::from_millis(20);
 
+static WAS_AWAITED: AtomicBool = AtomicBool::new(false);
+
+/// Whether anything has waited for an adapter since the last call.
+pub fn was_adapter_awaited() -> bool {
+    WAS_AWAITED.swap(false, Ordering::Relaxed)
+}
+
 /// When to stop waiting.
 #[derive(Clone, Copy)]
 pub struct Patience<'a> {
@@ -29,6 +36,7 @@ impl<'a> Patience<'a> {
     /// Waits until a file is ready. The error is `TimedOut` or `Interrupted` if patience ran out.
     fn wait(&self, file: impl AsFd, flags: PollFlags) -> io::Result<()> {
         loop {
+            WAS_AWAITED.store(true, Ordering::Relaxed);
             if self.interrupt.load(Ordering::Relaxed) {
                 return Err(io::ErrorKind::Interrupted.into());
             }

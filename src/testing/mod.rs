@@ -41,6 +41,7 @@ pub use connection::{Connection, Manners, kill_adapters};
 pub use coverage::{Coverage, Covered, Feature};
 pub use finite::{Finite, Transfers};
 pub use generate::{Generated, Method, Reason, Recipe, Steps, generate, record};
+pub use lines::was_adapter_awaited;
 pub use online::{Outcome, Settings, test};
 pub(crate) use picker::Picker;
 pub(crate) use plan::Plan;

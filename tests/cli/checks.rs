@@ -93,11 +93,10 @@ fn the_arguments_pick_the_checks() {
     let graph = "des (0,1,2)\n(0,a,1)";
     let bare = TANK.split_once("check").unwrap().0;
     let folder = Folder::with(&[("m.snt", TANK), ("bare.snt", bare), ("g.aut", graph)]);
-    let cases: [(&[&str], i32, &[&str]); 7] = [
+    let cases: [(&[&str], i32, &[&str]); 6] = [
         (&["m.snt"], 1, &["fills", "holds_water", "leaks"]),
         (&["m.snt", "leaks", "fills"], 0, &["leaks", "fills"]),
         (&["m.snt", "-m", "Tank || fill"], 0, &["safe(Tank || fill)"]),
-        (&["m.snt", "-m", "Tank", "fills"], 0, &["fills"]),
         (&["m.snt", "--that", "deadlock_free(Idle)"], 1, &["deadlock_free(Idle)"]),
         (&["bare.snt"], 0, &["safe(Idle)"]),
         (&["g.aut"], 0, &["safe(g)"]),

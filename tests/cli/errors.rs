@@ -19,7 +19,7 @@ fn folder() -> Folder {
 
 #[test]
 fn each_mistake_has_a_code_and_a_cause() {
-    let cases: [(&[&str], &str, &str); 17] = [
+    let cases: [(&[&str], &str, &str); 23] = [
         (&["check"], "E0006", "<FILE>"),
         (&["check", "m.snt", "--fast"], "E0006", "--fast"),
         (&["check", "m.snt", "-D", "N"], "E0006", "NAME=VALUE"),
@@ -28,6 +28,12 @@ fn each_mistake_has_a_code_and_a_cause() {
         (&["check", "m.snt", "--memory-limit=lots"], "E0006", "expected a size"),
         (&["check", "m.snt", "--threads=0"], "E0006", "--threads"),
         (&["check", "m.snt", "third"], "E0006", "its checks are first, second"),
+        (&["check", "m.snt", "first", "-m", "G"], "E0006", "cannot be used with"),
+        (&["check", "m.snt", "--that", "safe(a)", "-m", "G"], "E0006", "cannot be used with"),
+        (&["generate", "m.snt", "-os.snt", "--tests=5"], "E0006", "not take `--tests`"),
+        (&["generate", "m.snt", "-os.snt", "--method=w", "--tours"], "E0006", "`--tours`"),
+        (&["generate", "m.snt", "-os.snt", "--method=w", "--length=5"], "E0006", "`--length`"),
+        (&["generate", "m.snt", "-os.snt", "--method=w", "--combine=2"], "E0006", "`--combine`"),
         (&["check", "m.snt", "-D", "N=1"], "E0201", "`N`"),
         (&["check", "m.snt", "--that", "safe("], "E0102", "--that"),
         (&["check", "absent.snt"], "E0001", "absent.snt"),

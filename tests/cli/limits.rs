@@ -165,3 +165,45 @@ fn a_cap_on_memory_gives_a_verdict_and_no_signal() {
     assert_has(&String::from_utf8_lossy(&output.stderr), &["inconclusive", "no more memory"]);
     assert_eq!(output.status.code(), Some(3));
 }
+
+/// Each command that searches, with its arguments.
+const SEARCHES: [&str; 6] = [
+    "check m.snt",
+    "explore m.snt",
+    "refine m.snt m.snt",
+    "fsm info m.snt",
+    "generate m.snt -o suite.snt",
+    "convert m.snt m.aut",
+];
+
+/// Runs them side by side, since each only waits for its limit.
+fn assert_each_ends(model: &str, commands: &[&str], reason: &str) {
+    let folder = &Folder::model(model);
+    std::thread::scope(|scope| {
+        for command in commands {
+            scope.spawn(move || {
+                let command = command.replacen("m.snt", "m.snt --time-limit=200ms", 1);
+                let run = folder.run(&command.split(' ').collect::<Vec<_>>());
+                assert_eq!(run.code, 3, "{command}\n{}{}", run.stdout, run.stderr);
+                assert_has(&(run.stdout + &run.stderr), &["time limit of 200ms", reason]);
+            });
+        }
+    });
+}
+
+#[test]
+fn the_time_limit_holds_in_a_constant() {
+    let slow = format!("fn f() -> int {{ {DOUBLING} while true {{ let u = t + t; }} }}");
+    for variable in ["var n: int = C;", "var n: 0..C;"] {
+        let model = format!("input a; {slow} const C = f(); machine M {{ {variable} on a; }}");
+        assert_each_ends(&model, &SEARCHES, "constant");
+    }
+}
+
+#[test]
+fn an_operation_that_cannot_stop_ends_loading_generating_and_testing() {
+    let constant = format!("{STUCK} type T = 0..if rows() == rows() {{ 1 }} else {{ 2 }};");
+    assert_each_ends(&constant, &["fsm info m.snt"], "cannot be stopped");
+    let test = format!("test m.snt -m Stuck -- {} serve m.snt -m a*", env!("CARGO_BIN_EXE_sennit"));
+    assert_each_ends(STUCK, &["generate m.snt -m Stuck -o s.snt", &test], "cannot be stopped");
+}

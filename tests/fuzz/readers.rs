@@ -5,12 +5,11 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use sennit::explore::{Goal, Memory, Options, Search};
+use sennit::explore::{Memory, Options};
 use sennit::load::{self, LoadError, Loaded, Request, Suite};
 use sennit::logic::Names;
-use sennit::machine::{Label, Subject, System};
+use sennit::machine::Label;
 use sennit::model::Action;
-use sennit::prove;
 use sennit::report::{Exploration, Palette, diagnostic_json, table};
 use sennit::tables::check::check;
 use sennit::testing::{Connection, Link, Manners};
@@ -42,11 +41,7 @@ pub fn machine(path: &Path) -> Result<(), String> {
     let Loaded { model, machine, .. } = load::file(path, &Request::default()).map_err(shown)?;
     let Some(machine) = machine else { return Ok(()) };
     let told = |mistake| model.sources.render(&mistake, false);
-    let system = System::new(&model, Subject::Machine(machine)).map_err(told)?;
-    let options = brief();
-    let mut search = Search::new(&system, Goal::Everything, &options, options.solver());
-    let conclusion = &prove::run(&mut search, Goal::Everything, &options).map_err(told)?;
-    let exploration = Exploration { model: &model, system: &system, conclusion };
+    let (exploration, _) = Exploration::of(&model, machine, &brief(), false).map_err(told)?;
     assert!(exploration.text(Palette { colour: false }).contains("state"));
     Ok(())
 }

@@ -41,7 +41,7 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self, console: Console) -> Result<Exit, Failure> {
-        let (model, machine) = self.input.load()?;
+        let (model, machine) = self.input.load(&self.input.request())?;
         self.output.iter().try_for_each(|path| session::check_destination(path, &model))?;
         let system = System::new(&model, Subject::Machine(machine));
         let system = system.map_err(|mistake| Failure::in_model(&model, mistake))?;

@@ -23,7 +23,7 @@ pub use stmt::End;
 
 use super::layout::Storage;
 use super::{Cx, Flow, Label, Stop};
-use crate::logic::Value;
+use crate::logic::{Clock, Value};
 use crate::model::{ActionPattern, Expr, Model};
 use crate::syntax::{Diagnostic, Span, code};
 
@@ -113,8 +113,9 @@ impl<'a> Eval<'a> {
 }
 
 /// The value of a constant integer expression, for the type checker.
-pub fn evaluate_integer(model: &Model, expr: &Expr) -> Result<BigInt, Diagnostic> {
-    let value = Scope::of(Library::of(model)).evaluate(expr).and_then(|value| match value {
+pub fn evaluate_integer(model: &Model, expr: &Expr, clock: &Clock) -> Result<BigInt, Diagnostic> {
+    let library = Library { clock: clock.clone(), ..Library::of(model) };
+    let value = Scope::of(library).evaluate(expr).and_then(|value| match value {
         Value::Num(n) => Ok(n.rational().to_integer()),
         _ => Err(Stop::Blocked),
     });

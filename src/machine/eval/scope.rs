@@ -12,15 +12,14 @@ use crate::machine::layout::Storage;
 use crate::machine::{Cx, Flow, Slot, Stop};
 use crate::model::{Action, Expr, Function, Handles, MachineId, Model, Name};
 
-/// Constants are computed before any search has a clock.
-const CONSTANT_TIME: Duration = Duration::from_secs(10);
-
 /// The code that all machines share.
 pub struct Library {
     pub actions: Arc<[Action]>,
     pub handles: Handles,
     pub functions: Vec<Function>,
     pub constants: Vec<(Expr, OnceLock<Value>)>,
+    /// For constants, which are computed before any search has a clock.
+    pub clock: Clock,
 }
 
 impl Library {
@@ -30,6 +29,7 @@ impl Library {
             handles: model.handles.clone(),
             functions: model.functions.clone(),
             constants: model.constants.iter().map(|c| (c.value.clone(), OnceLock::new())).collect(),
+            clock: Clock::start(model.constant_time, Memory::Automatic, Arc::default()),
         }
     }
 }
@@ -119,7 +119,7 @@ impl Scope {
     pub fn evaluate(&self, expr: &Expr) -> Flow<Value> {
         let run = |cx: &mut Cx| Eval::new(cx, self, expr.span).value(expr);
         let mut cx = self.scratch(0);
-        cx.solver.clock = Clock::start(Some(CONSTANT_TIME), Memory::Automatic, Arc::default());
+        cx.solver.clock = self.library.clock.clone();
         cx.each_path(&[], run, |_, end| ControlFlow::Break(end)).unwrap_or(Err(Stop::Blocked))
     }
 }

@@ -54,7 +54,9 @@ fn a_broken_adapter_gives_no_verdict() {
         );
         assert_has(report["errors"][0]["message"].as_str().unwrap(), &[message]);
     }
-    folder.against(4, TEST, &["./no-such-adapter"]);
+    assert_eq!(folder.against(4, TEST, &["./no-such-adapter"])["errors"][0]["hint"], "");
+    let quoted = folder.against(4, TEST, &["python3 adapter.py"]);
+    assert_has(quoted["errors"][0]["hint"].as_str().unwrap(), &["leave out the quotes"]);
 }
 
 #[test]

@@ -70,3 +70,11 @@ fn an_operand_may_use_local_names() {
     let report = endless.json(2, &["explore", "m.snt"]);
     assert_has(report["errors"][0]["message"].as_str().unwrap(), &["each value that `k` can have"]);
 }
+
+#[test]
+fn an_operand_may_use_imported_tables() {
+    let model = "import \"t.csv\" as T;
+        check same: equivalent(hide start_wait, timeout in unfold(T || go), go);";
+    Folder::with(&[("m.snt", model), ("t.csv", "table Main\n?go,T\n")])
+        .json(0, &["check", "m.snt"]);
+}
