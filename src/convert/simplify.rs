@@ -15,7 +15,7 @@ use crate::load;
 use crate::machine::Part;
 use crate::model::{ActionId, MachineId, Model};
 use crate::tables::vocabulary::Vocabulary;
-use crate::tables::{Kind, Row, code};
+use crate::tables::{Kind, code};
 
 /// How many earlier conditions over the same names a condition is compared with.
 const MOST_RIVALS: usize = 24;
@@ -24,9 +24,7 @@ const MOST_RIVALS: usize = 24;
 type Test = (Option<(ActionId, Kind, String)>, String);
 
 pub fn simplified(mut draft: Draft, options: &Options) -> Result<Draft, Error> {
-    let rows =
-        Vec::from_iter(draft.declarations.iter().map(|text| Row::new(Kind::Declaration, text)));
-    let vocabulary = Vocabulary::of(&rows).unwrap_or_default();
+    let vocabulary = Vocabulary::of_texts(&draft.declarations);
     let tests = tests(&draft, &vocabulary);
     let model = probes(&draft, &tests, &vocabulary)?;
     let Ok(mut prover) = Prover::new(&model, &[(MachineId(0), &[])], options) else {

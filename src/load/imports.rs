@@ -44,7 +44,7 @@ impl Loader {
 
     pub(super) fn format(&mut self, path: &Path, span: Span) -> Option<Format> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let problem = match extension.as_str() {
+        match extension.as_str() {
             "snt" => return Some(Format::Model),
             "dot" | "gv" => return Some(Format::Graph(read_dot)),
             "aut" => return Some(Format::Graph(read_aut)),
@@ -53,14 +53,24 @@ impl Loader {
             }
             "dmn" | "xml" => return Some(Format::Dmn),
             "kiss" | "kiss2" => return Some(Format::Graph(read_kiss)),
-            _ => "its extension does not say what it holds",
-        };
-        let message = format!("cannot read `{}`: {problem}", path.display());
+            _ => {}
+        }
+        let message =
+            format!("cannot read `{}`: its extension does not say what it holds", path.display());
         self.refuse(
             code::UNSUPPORTED,
             span,
             message,
             "use a `.snt`, `.dot`, `.aut`, `.kiss2`, `.dmn`, `.csv`, `.xlsx` or `.md` file",
+        )
+    }
+
+    pub(super) fn unsuitable<T>(&mut self, path: &Path, span: Span, hint: &str) -> Option<T> {
+        self.refuse(
+            code::UNSUPPORTED,
+            span,
+            format!("this command cannot use `{}`", path.display()),
+            hint,
         )
     }
 

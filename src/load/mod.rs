@@ -1,5 +1,6 @@
 //! From files to a checked model, with what the caller adds to them.
 
+mod checkable;
 mod dmn;
 mod error;
 mod given;
@@ -15,7 +16,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use dmn::{Checkable, decisions, tables_to_check};
+pub use checkable::{Checkable, tables_to_check};
+pub use dmn::decisions;
 pub use error::LoadError;
 pub use given::{beside, book};
 pub(crate) use imports::ReadGraph;
@@ -151,6 +153,17 @@ fn check(program: &Program, sources: Sources, options: &Options) -> Checked {
     let evaluate = |model: &_, expr: &_| evaluate_integer(model, expr, &clock);
     let (model, machine) = checker::check(program, sources, &evaluate)?;
     Ok((Model { constant_time: options.time_limit, ..model }, machine))
+}
+
+/// Reads a file into something other than a model.
+fn attempt<T>(
+    path: &Path,
+    read: impl FnOnce(&mut Loader, Span) -> Option<T>,
+) -> Result<T, LoadError> {
+    let mut loader = Loader::default();
+    let span = loader.nowhere(&path.to_string_lossy());
+    read(&mut loader, span)
+        .ok_or(LoadError { diagnostics: loader.diagnostics, sources: loader.sources })
 }
 
 /// Each method gives `None` after noting why.

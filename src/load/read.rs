@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::{LoadError, Loader};
+use super::{LoadError, Loader, attempt};
 use crate::formats::decode;
 use crate::syntax::{Diagnostic, FileId, Span, code};
 
@@ -62,10 +62,10 @@ impl Loader {
 
 /// The text of a file that is no part of a model.
 pub(super) fn read_text(path: &Path, most_mib: usize) -> Result<String, LoadError> {
-    let (mut loader, name) = (Loader::default(), path.to_string_lossy());
-    let span = loader.nowhere(&name);
-    let text = loader.bytes(path, most_mib, span).and_then(|bytes| loader.decoded(&name, bytes));
-    text.ok_or_else(|| LoadError::new(loader.diagnostics, loader.sources))
+    attempt(path, |loader, span| {
+        let bytes = loader.bytes(path, most_mib, span)?;
+        loader.decoded(&path.to_string_lossy(), bytes)
+    })
 }
 
 pub(super) fn unreadable(path: &Path, error: &io::Error, span: Span) -> Diagnostic {

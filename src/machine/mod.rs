@@ -31,10 +31,11 @@ pub use eval::{Obstacle, Reading, evaluate_integer, evaluate_label};
 pub use game::Game;
 pub use isolated::{Isolated, Part};
 pub use label::{ActionSet, Label, Want};
-pub use layout::{Content, Layout, Slot};
+pub use layout::{Content, Layout, Shown, Slot};
 pub use path::{Cx, Fault, Flow, Point, STACK_RESERVE, Seen, Stop, with_stack};
 pub(crate) use path::{Event, Loop, Recording, Round, Site, Writes};
 pub use routines::Routines;
+pub use rules::unless_faulty;
 pub use sets::{Comparison, Side, Takers, unsealed};
 
 use crate::logic::Value;

@@ -251,3 +251,15 @@ pub enum Update {
     Remove(Expr),
     Clear,
 }
+
+impl Update {
+    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+        use Update::*;
+        let operands = match self {
+            Push(only) | RemoveAt(only) | Insert(only) | Remove(only) => [Some(only), None],
+            InsertAt(index, element) => [Some(index), Some(&**element)],
+            Clear => [None, None],
+        };
+        operands.into_iter().flatten()
+    }
+}

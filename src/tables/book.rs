@@ -1,7 +1,9 @@
 //! The tables of one file, whatever its format.
 
-use super::code;
-use crate::syntax::Cell;
+use super::{Mistake, code};
+use crate::syntax::code::SYNTAX;
+use crate::syntax::tree::{BehaviourKind, Label};
+use crate::syntax::{Cell, FileId, parse_behaviour};
 
 #[derive(Clone, Debug, Default)]
 pub struct Book {
@@ -83,6 +85,13 @@ impl Table {
     }
 }
 
+impl Column {
+    /// Its cell in a row.
+    pub fn entry(&self, row: &Row) -> Cell {
+        Cell { column: self.cell.column, ..row.cell.clone() }
+    }
+}
+
 impl Kind {
     fn entry(self, mark: Option<bool>) -> &'static str {
         match (self, mark) {
@@ -100,6 +109,19 @@ impl Row {
     pub fn new(kind: Kind, text: impl Into<String>) -> Row {
         let text = text.into();
         Row { kind, cell: Cell { text: text.as_str().into(), ..Cell::default() }, text }
+    }
+
+    /// The action of an input's or output's row. Its spans are ranges of the row's text.
+    pub fn label(&self) -> Result<Label, Mistake> {
+        let parsed = parse_behaviour(&self.text, FileId::default());
+        match *parsed.map_err(|error| Mistake::parsing(&self.cell, &self.text, error))?.kind {
+            BehaviourKind::Label(label) if label.guard.is_none() => Ok(label),
+            _ => {
+                let hint =
+                    "write one action, as in `?coin(money)`, and give conditions their own rows";
+                Err(Mistake::at(&self.cell, SYNTAX, "this is not an action", hint))
+            }
+        }
     }
 
     /// Its first cell as a table shows it.

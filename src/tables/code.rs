@@ -154,6 +154,11 @@ pub fn first_word(text: &str) -> &str {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default()
 }
 
+/// Whether a declaration goes on with `=` and a value.
+pub fn has_value(declaration: &str) -> bool {
+    nesting(declaration).any(|(symbol, _, depth)| symbol == "=" && depth == 0)
+}
+
 /// The two sides of `place = value`.
 pub fn assignment(statement: &str) -> Option<(&str, &str)> {
     let is_keyword = matches!(first_word(statement), "let" | "var" | "choose");

@@ -17,6 +17,8 @@ pub struct Line {
     pub row: u32,
     /// The column and the trimmed text of each cell that is not empty, left to right.
     pub cells: Vec<(u32, String)>,
+    /// Whether the first ends at a bare `||`, which is an empty cell unless it is an operator.
+    pub has_bars: bool,
 }
 
 impl Sheet {
@@ -28,7 +30,11 @@ impl Sheet {
         }
         match self.lines.last_mut().filter(|line| line.row == row) {
             Some(line) => line.cells.push((column, text.to_owned())),
-            None => self.lines.push(Line { row, cells: vec![(column, text.to_owned())] }),
+            None => self.lines.push(Line {
+                row,
+                cells: vec![(column, text.to_owned())],
+                has_bars: false,
+            }),
         }
     }
 

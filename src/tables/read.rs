@@ -7,11 +7,11 @@ use hashbrown::{HashMap, HashSet};
 use super::grid::Mark;
 use super::spelling::{self, Numbers};
 use super::stubs::{Stubbed, stubbed};
-use super::vocabulary::{DECLARATIONS, MEMBERS, Vocabulary};
+use super::vocabulary::{DECLARATIONS, MEMBERS, Vocabulary, is_declaration};
 use super::{Book, Column, Kind, Mistake, Row, Sheet, Table, code};
-use crate::syntax::code::{DUPLICATE, ENTRY, LAYOUT, NUMBER, UNKNOWN_NAME};
+use crate::syntax::code::{DUPLICATE, ENTRY, GRID, LAYOUT, NUMBER, UNKNOWN_NAME};
 use crate::syntax::tree::{ExprKind, Path};
-use crate::syntax::{Cell, quoted};
+use crate::syntax::{Cell, Token, quoted, tokens};
 
 const STATEMENTS: [&str; 7] = ["let", "var", "choose", "require", "assert", "cover", "return"];
 const UPDATING_METHODS: [&str; 4] = ["push", "insert", "remove", "clear"];
@@ -28,8 +28,9 @@ impl Book {
     /// `has_semicolons` says that the cells were separated as they are where decimals have commas.
     pub fn read(sheets: &[Sheet], has_semicolons: bool) -> Result<Book, Mistake> {
         let sheets: Vec<Vec<Stubbed>> = sheets.iter().map(stubbed).collect();
-        let is_code = |line: &&Stubbed| line.has_marks() || looks_declared(line);
-        let stubs = sheets.iter().flatten().filter(is_code).map(|line| &*line.stub.text);
+        expect_no_operands(&Vec::from_iter(sheets.iter().flatten()))?;
+        let stubs =
+            sheets.iter().flatten().filter(|line| is_code(line)).map(|line| &*line.stub.text);
         let numbers = Numbers::of(stubs, has_semicolons);
         let mut reader =
             Reader { numbers, vocabulary: Vocabulary::default(), preamble: Vec::new() };
@@ -64,6 +65,10 @@ fn looks_declared(line: &Stubbed) -> bool {
     (DECLARATIONS.contains(&&*word) || MEMBERS.contains(&&*word)) && !rest.is_empty()
 }
 
+fn is_code(line: &Stubbed) -> bool {
+    line.has_marks() || looks_declared(line)
+}
+
 fn is_comment(line: &Stubbed) -> bool {
     line.stub.text.starts_with("//") || line.stub.text.starts_with('#')
 }
@@ -85,6 +90,47 @@ fn expect_no_slip(line: &Stubbed, keywords: &[&str]) -> Result<(), Mistake> {
     }
 }
 
+/// Where `|` parts the cells, the operand after a bare `||` would pass for a remark or an entry.
+fn expect_no_operands(lines: &[&Stubbed]) -> Result<(), Mistake> {
+    // Markdown also cuts between backticks, and leaves the first on the stub.
+    let may_have_or = |line: &&&Stubbed| {
+        (is_code(line) || line.stub.text.starts_with('`'))
+            && !(is_comment(line) || line.stub.text.starts_with('?') || line.table_name().is_some())
+    };
+    let mut doubtful = lines
+        .iter()
+        .filter(may_have_or)
+        .filter_map(|line| Some((line, line.after_bars?)))
+        .peekable();
+    if doubtful.peek().is_none() {
+        return Ok(());
+    }
+    // A `y` is an operand if the code has that name, and the file does not mark with it elsewhere.
+    let code = lines.iter().filter(|line| is_code(line) && line.table_name().is_none());
+    let mut names: HashSet<&str> =
+        code.clone().flat_map(|line| code::names(&line.stub.text)).collect();
+    for line in code {
+        for (_, text) in line.entries.iter().filter(|entry| Some(**entry) != line.after_bars) {
+            names.remove(&**text);
+        }
+    }
+    let is_operand = |text: &str| match Mark::of(text) {
+        Some(_) => names.contains(text),
+        None => !is_prose(text),
+    };
+    doubtful.find(|(_, (_, text))| is_operand(text)).map_or(Ok(()), |(line, entry)| {
+        let hint = "for the operator, put the stub in quotes in CSV and write `\\|\\|` in Markdown; for an empty cell, write `| |`";
+        Err(Mistake::at(&line.entry(entry), GRID, "the `||` before this ends the row's stub", hint))
+    })
+}
+
+/// Whether it is a comment, or has two words in a row as no expression does.
+fn is_prose(text: &str) -> bool {
+    let are_words =
+        |pair: &[_; 2]| matches!(pair, [(_, Token::Name(_), _), (_, Token::Name(_), _)]);
+    text.starts_with("//") || tokens(text).array_windows().any(are_words)
+}
+
 /// What stands beside a declaration is a remark, but a number would be a lost part of it.
 fn expect_no_value(line: &Stubbed) -> Result<(), Mistake> {
     let is_value = |text: &str| {
@@ -100,6 +146,17 @@ fn expect_no_value(line: &Stubbed) -> Result<(), Mistake> {
     }
 }
 
+/// Only a row's first cell declares, so one beside it would pass for a remark or a title.
+fn expect_no_declaration(line: &Stubbed) -> Result<(), Mistake> {
+    // `input coin` may well be a title.
+    let is_lost =
+        |text: &str| text.contains([':', '=', '<', '>', '{', '(']) && is_declaration(text);
+    line.entries.iter().find(|(_, text)| is_lost(text)).map_or(Ok(()), |entry| {
+        let hint = "give it a row of its own, in the column of the stubs; start a remark with `//`";
+        Err(Mistake::at(&line.entry(entry), LAYOUT, "this declaration is not its row's stub", hint))
+    })
+}
+
 impl Reader {
     /// Takes the declarations and titles out of a table or of what precedes the first.
     fn block<'a>(&mut self, block: &'a [Stubbed]) -> Result<Option<Vec<&'a Stubbed<'a>>>, Mistake> {
@@ -107,6 +164,9 @@ impl Reader {
         let mut lines = Vec::new();
         for line in block {
             let is_bare = !line.has_marks() && !is_comment(line);
+            if is_bare && line.table_name().is_none() {
+                expect_no_declaration(line)?;
+            }
             if is_bare && self.declare(line)? {
                 continue;
             }
@@ -138,10 +198,10 @@ impl Reader {
         let gap = if rest.starts_with('(') { "" } else { " " };
         let text = spelling::plain(&format!("{word}{gap}{rest}"), self.numbers, &line.stub)?;
         let row = Row { kind: Kind::Declaration, text, cell: line.stub.clone() };
-        let is_prose = MEMBERS.contains(&&*word) && !is_sure && rest.contains(' ');
+        let is_title = MEMBERS.contains(&&*word) && !is_sure && !is_declaration(&row.text);
         match self.vocabulary.declare(&row) {
             Err(mistake) if is_sure => Err(mistake),
-            Ok(()) if !is_prose => {
+            Ok(()) if !is_title => {
                 if is_sure {
                     expect_no_value(line)?;
                 }

@@ -12,6 +12,8 @@ const MOST_REMARKS: usize = 16;
 pub struct Stubbed<'a> {
     pub stub: Cell,
     pub entries: Vec<&'a (u32, String)>,
+    /// The cell after a bare `||` that ends the stub.
+    pub after_bars: Option<&'a (u32, String)>,
 }
 
 impl Stubbed<'_> {
@@ -52,14 +54,16 @@ impl Stubbed<'_> {
 pub fn stubbed(sheet: &Sheet) -> Vec<Stubbed<'_>> {
     let mut stubs = None;
     let mut lines = Vec::new();
-    for Line { row, cells } in &sheet.lines {
+    for Line { row, cells, has_bars } in &sheet.lines {
         let (column, text) = &cells[0];
         let entries = cells[1..].iter().collect();
-        let mut line = Stubbed { stub: sheet.cell(*row, *column, text), entries };
+        let after_bars = cells.get(1).filter(|(own, _)| *has_bars && *own == column + 2);
+        let mut line = Stubbed { stub: sheet.cell(*row, *column, text), entries, after_bars };
         if line.table_name().is_some() {
             stubs = Some(*column);
         } else if let Some(stubs) = stubs.filter(|stubs| stubs < column) {
-            line = Stubbed { stub: sheet.cell(*row, stubs, ""), entries: cells.iter().collect() };
+            let (stub, entries) = (sheet.cell(*row, stubs, ""), cells.iter().collect());
+            line = Stubbed { stub, entries, after_bars: None };
         }
         lines.push(line);
     }

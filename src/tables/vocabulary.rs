@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::code::{self, LOCATION, part};
-use super::{Mistake, Row};
+use super::{Kind, Mistake, Row};
 use crate::syntax::tree::{self, Declaration, Direction, Expr, ExprKind, TypeDefinition};
 use crate::syntax::{FileId, parse_file};
 
@@ -39,10 +39,18 @@ pub struct Function {
 /// A declaration as a model writes it, with a `;` unless it ends in a block.
 pub fn terminated(text: &str) -> String {
     let has_block = match code::first_word(text) {
-        "fn" => !code::nesting(text).any(|(symbol, _, depth)| symbol == "=" && depth == 0),
+        "fn" => !code::has_value(text),
         word => matches!(word, "enum" | "struct" | "init"),
     };
     if has_block { text.to_owned() } else { format!("{text};") }
+}
+
+/// Whether the text parses as a declaration, which a title that starts like one seldom does.
+pub fn is_declaration(text: &str) -> bool {
+    let (word, text) = (code::first_word(text), terminated(text));
+    let file = if MEMBERS.contains(&word) { format!("machine M {{ {text} }}") } else { text };
+    (DECLARATIONS.contains(&word) || MEMBERS.contains(&word))
+        && parse_file(&file, FileId::default()).is_ok()
 }
 
 impl Vocabulary {
@@ -50,6 +58,13 @@ impl Vocabulary {
         let mut vocabulary = Vocabulary::default();
         rows.into_iter().try_for_each(|row| vocabulary.declare(row))?;
         Ok(vocabulary)
+    }
+
+    /// That of declarations which no file holds yet. A mistake in them shows when they are read back.
+    pub fn of_texts(declarations: &[String]) -> Vocabulary {
+        let rows =
+            Vec::from_iter(declarations.iter().map(|text| Row::new(Kind::Declaration, text)));
+        Vocabulary::of(&rows).unwrap_or_default()
     }
 
     pub fn declare(&mut self, row: &Row) -> Result<(), Mistake> {
@@ -86,6 +101,19 @@ impl Vocabulary {
             }
             Declaration::Import(_) | Declaration::Machine(_) | Declaration::Check(..) => {}
         }
+    }
+
+    /// The name and type of each parameter of an action. One that no row declares has none.
+    pub fn parameters(&self, action: &str) -> &[(String, String)] {
+        self.actions.get(action).map_or(&[], |signature| &signature.parameters)
+    }
+
+    pub fn is_procedure(&self, name: &str) -> bool {
+        self.functions.get(name).is_some_and(|function| function.is_procedure)
+    }
+
+    pub fn calls_procedure(&self, statement: &str) -> bool {
+        code::mentions(statement).iter().any(|own| own.is_call && self.is_procedure(own.name))
     }
 
     pub fn is_value(&self, name: &str) -> bool {
@@ -145,13 +173,9 @@ impl Vocabulary {
     /// The variables that a statement may change, and a local if that is what it assigns.
     pub fn changed_by<'a>(&'a self, statement: &'a str) -> IndexSet<&'a str> {
         let is_keyword = |(symbol, ..): (&str, _, _)| !symbol.is_empty();
-        let mentions = code::mentions(statement);
-        let is_procedure = |own: &code::Mention| {
-            own.is_call && self.functions.get(own.name).is_some_and(|called| called.is_procedure)
-        };
-        match mentions.first() {
+        match code::mentions(statement).first() {
             _ if code::nesting(statement).next().is_some_and(is_keyword) => IndexSet::new(),
-            _ if mentions.iter().any(is_procedure) => self.state_behind(statement),
+            _ if self.calls_procedure(statement) => self.state_behind(statement),
             place => place.map(|place| place.name).into_iter().collect(),
         }
     }

@@ -68,6 +68,11 @@ fn a_condition_without_a_value_is_neither_true_nor_false() {
     let guarded =
         "input ask(m: real)\ntable T\n?ask(m),T,T,T\nm = 0,F,F,T\n10 / m > 1,T,F,-\n!ok,X,,\n";
     assert_eq!(check_sheet(0, guarded), [[""; 0]]);
+    for (ty, value) in [("Option<int>", "m.unwrap()"), ("Seq<int, 1>", "m.last()")] {
+        let table =
+            format!("\"input ask(m: {ty})\"\ntable T\n?ask(m),T,T\n{value} > 1,T,F\n!ok,X,\n");
+        assert_eq!(check_sheet(1, &table), [["gap []"]], "{value}");
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::path::Path;
 use super::walk::Walk;
 use crate::convert::{Error, refusal};
-use crate::model::{Block, Expr, ExprKind, Name, Stmt, StmtKind, Type, Update};
+use crate::model::{Block, Expr, ExprKind, Name, Stmt, StmtKind, Type};
 use crate::syntax::{Span, quoted, tree};
 use crate::tables::{Kind, Row, code};
 
@@ -149,7 +149,7 @@ impl<'a> Effects<'a> {
             }
             Update(place, update) => {
                 self.assign(place);
-                operands(update).into_iter().for_each(|own| self.read(own));
+                update.operands().for_each(|own| self.read(own));
             }
             Let(_, own)
             | If(own, ..)
@@ -180,15 +180,5 @@ impl<'a> Effects<'a> {
             ExprKind::Variable(Name::Local(_)) => self.assigned.push(place),
             _ => self.is_impure = true,
         }
-    }
-}
-
-fn operands(update: &Update) -> Vec<&Expr> {
-    match update {
-        Update::Push(own) | Update::RemoveAt(own) | Update::Insert(own) | Update::Remove(own) => {
-            vec![own]
-        }
-        Update::InsertAt(index, element) => vec![index, element],
-        Update::Clear => Vec::new(),
     }
 }

@@ -14,7 +14,6 @@ use crate::model::{Expr, MachineBody, MachineDef, MachineId, Rules, Type};
 use crate::syntax::tree::{self, Declaration, Member};
 use crate::syntax::{Span, quoted};
 use crate::tables::vocabulary::Vocabulary;
-use crate::tables::{Kind, Row};
 
 /// What the paths of a machine's rules share.
 struct Writer<'a> {
@@ -111,12 +110,10 @@ impl<'a> Writer<'a> {
         let mut declarations =
             catalogue.needed(Some(machine.name.span.file), actions, &texts, &private);
         declarations.extend(own);
-        let rows =
-            Vec::from_iter(declarations.iter().map(|text| Row::new(Kind::Declaration, text)));
         let variables = catalogue.model.shared.iter().chain(&definition.variables);
         Writer {
             catalogue,
-            vocabulary: Vocabulary::of(&rows).unwrap_or_default(),
+            vocabulary: Vocabulary::of_texts(&declarations),
             taken: texts
                 .iter()
                 .chain(&declarations)

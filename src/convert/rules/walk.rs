@@ -61,8 +61,7 @@ impl Walk<'_, '_> {
         Ok(text.trim_end_matches([';', ' ']).to_owned())
     }
 
-    fn block(&mut self, paths: Vec<Path>, block: &[Stmt]) -> Paths {
-        let mut paths = paths;
+    fn block(&mut self, mut paths: Vec<Path>, block: &[Stmt]) -> Paths {
         for at in 0..block.len() {
             let mut next = Vec::new();
             for path in paths {
@@ -252,10 +251,7 @@ impl Walk<'_, '_> {
 impl Writer<'_> {
     /// Notes what a call, or an assignment to a part of a variable, may do.
     pub(super) fn change(&self, path: &mut Path, statement: &str) {
-        let is_procedure =
-            |name| self.vocabulary.functions.get(name).is_some_and(|own| own.is_procedure);
-        path.may_block |=
-            code::mentions(statement).iter().any(|own| own.is_call && is_procedure(own.name));
+        path.may_block |= self.vocabulary.calls_procedure(statement);
         path.may_fault = true;
         path.values.extend(
             self.vocabulary.changed_by(statement).into_iter().map(|name| (name.to_owned(), None)),

@@ -4,36 +4,41 @@ use crate::tables::{Book, Line, Mistake, Sheet, code, is_mark};
 
 /// What makes a spreadsheet take a cell for a formula.
 const FORMULA: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+/// How many separators a stub without quotes may hold.
+const MOST_MENDED: usize = 100;
 
 /// The separator is the one that gives the most entries.
 pub fn read(text: &str) -> Result<Book, Mistake> {
-    let entries = |(sheet, _): &(Sheet, u8)| {
+    let entries = |((sheet, _), _): &((Sheet, _), u8)| {
         let entries = sheet.lines.iter().flat_map(|line| &line.cells[1..]);
         entries.filter(|(_, entry)| is_mark(entry)).count()
     };
     let separators =
         b"|\t;,".iter().filter(|byte| **byte == b',' || text.as_bytes().contains(byte));
     let readings = separators.map(|&separator| (cells(text, separator), separator));
-    let (mut sheet, separator) = readings.max_by_key(entries).unwrap_or_default();
-    sheet.lines.iter_mut().for_each(|line| mend(line, separator));
+    let ((mut sheet, typed), separator) = readings.max_by_key(entries).unwrap_or_default();
+    sheet.lines.iter_mut().zip(typed).for_each(|(line, typed)| mend(line, typed, separator));
     Book::read(&[sheet], separator == b';')
 }
 
-fn cells(text: &str, separator: u8) -> Sheet {
+/// The sheet, and each of its lines as it was typed.
+fn cells(text: &str, separator: u8) -> (Sheet, Vec<&str>) {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true);
-    let (mut sheet, mut row) = (Sheet::default(), 0);
+    let (mut reader, mut record) = (builder.from_reader(text.as_bytes()), csv::StringRecord::new());
+    let (mut sheet, mut lines, mut row, mut end) = (Sheet::default(), Vec::new(), 0, 0);
     // Text from memory gives no errors.
-    for record in builder.from_reader(text.as_bytes()).into_records().flatten() {
+    while let Ok(true) = reader.read_record(&mut record) {
+        let start = std::mem::replace(&mut end, reader.position().byte() as usize);
+        let typed = text.get(start..end).unwrap_or_default();
         // The reader skips empty lines, which a spreadsheet counts.
-        let start = record.position().map_or(0, |position| position.byte() as usize);
-        row +=
-            1 + text.as_bytes()[start..].iter().take_while(|byte| **byte == b'\n').count() as u32;
+        row += 1 + typed.bytes().take_while(|byte| *byte == b'\n').count() as u32;
         for (column, field) in (1..).zip(&record) {
             sheet.add(row, column, unguarded(field.trim()));
         }
+        lines.resize(sheet.lines.len(), typed);
     }
-    sheet
+    (sheet, lines)
 }
 
 /// Without the apostrophe that keeps it from being a formula, and the quotes that a space before
@@ -44,21 +49,24 @@ fn unguarded(field: &str) -> &str {
     field.strip_prefix('\'').filter(|rest| *rest == "-" || is_formula(rest)).unwrap_or(field)
 }
 
-/// Joins again a stub that was typed without quotes and has the separator inside its brackets.
-fn mend(line: &mut Line, separator: u8) {
-    let mut stub = String::new();
-    for (index, (_, text)) in line.cells.iter().enumerate().take(100) {
-        if index > 0 {
-            stub.extend([char::from(separator), ' ']);
-        }
-        stub += text;
-        if code::nesting(&stub).last().is_none_or(|(.., depth)| depth <= 0) {
-            line.cells.drain(1..=index);
-            line.cells[0].1 = stub;
-            line.cells[1..].iter_mut().for_each(|(column, _)| *column -= index as u32);
-            return;
-        }
+/// A stub that was typed without quotes ends at the first separator outside its brackets.
+fn mend(line: &mut Line, typed: &str, separator: u8) {
+    let typed = typed.trim_start_matches(|c: char| c == separator.into() || c.is_whitespace());
+    if typed.starts_with('"') {
+        return;
     }
+    let ends = typed.match_indices(char::from(separator)).map(|(at, _)| at).chain([typed.len()]);
+    let is_closed = |(_, end): &(usize, usize)| {
+        code::nesting(&typed[..*end]).last().is_none_or(|(.., depth)| depth <= 0)
+    };
+    let Some((inside, end)) = ends.take(MOST_MENDED).enumerate().find(is_closed) else { return };
+    let ((stub, rest), first) = (typed.split_at(end), line.cells[0].0);
+    if inside > 0 {
+        let entries = cells(rest, separator).0.lines.into_iter().flat_map(|rest| rest.cells);
+        line.cells = vec![(first, unguarded(stub.trim()).to_owned())];
+        line.cells.extend(entries.map(|(column, entry)| (first + column - 1, entry)));
+    }
+    line.has_bars = rest.starts_with("||");
 }
 
 pub fn write(book: &Book) -> String {

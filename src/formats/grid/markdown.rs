@@ -5,9 +5,8 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::headings;
-use crate::syntax::Cell;
 use crate::syntax::code::GRID;
-use crate::tables::{Book, Kind, Mistake, Row, Sheet, is_mark};
+use crate::tables::{Book, Kind, Mistake, Row, Sheet};
 
 /// Wider columns are not lined up.
 const MOST_PADDING: usize = 60;
@@ -29,11 +28,13 @@ pub fn read(text: &str) -> Result<Vec<Sheet>, Mistake> {
                     .by_ref()
                     .take_while(|(event, _)| *event != Event::End(TagEnd::TableCell));
                 (column, read) = (column + 1, range.end);
-                let (row, cell) = (line(range.start), cell_text(text, inside.collect()));
-                if column == 3 && text[..range.start].trim_end().ends_with(" ||") {
-                    expect_no_operand(&sheet.cell(row, column, cell.trim()))?;
+                let row = line(range.start);
+                if let Some(line) = sheet.lines.last_mut().filter(|line| line.row == row)
+                    && line.cells[0].0 + 2 == column
+                {
+                    line.has_bars = text[..range.start].trim_end().ends_with("||");
                 }
-                sheet.add(row, column, &cell);
+                sheet.add(row, column, &cell_text(text, inside.collect()));
             }
             Event::End(TagEnd::TableRow) => {
                 let rest = text.get(read..range.end).unwrap_or_default();
@@ -69,16 +70,8 @@ pub fn read(text: &str) -> Result<Vec<Sheet>, Mistake> {
     Ok(sheets)
 }
 
-/// A stub ends at a bare `||`, and what follows a declaration would pass for a remark.
-fn expect_no_operand(cell: &Cell) -> Result<(), Mistake> {
-    if cell.text.is_empty() || is_mark(&cell.text) {
-        return Ok(());
-    }
-    let hint = "write `\\|\\|` for the operator, or `| |` for an empty cell";
-    Err(Mistake::at(cell, GRID, "the `||` before this ends the row's stub", hint))
-}
-
-/// Code and emphasis around a whole cell are decoration. Inside it, `a*b*c` is a product.
+/// Code and emphasis around a whole cell are decoration. Inside it, `a*b*c` is a product, and
+/// `"[ab](c)"` a string without a link.
 fn cell_text(text: &str, events: Vec<(Event, Range<usize>)>) -> String {
     let mut events = &events[..];
     while let [(Event::Start(_), first), inner @ .., (Event::End(_), last)] = events
@@ -89,16 +82,28 @@ fn cell_text(text: &str, events: Vec<(Event, Range<usize>)>) -> String {
     if let [(Event::Code(code), _)] = events {
         return code.to_string();
     }
-    let part = |(event, range): &(Event, Range<usize>)| match event {
-        Event::Text(text) | Event::InlineHtml(text) => text.to_string(),
-        Event::Code(code) => format!("`{code}`"),
-        Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => {
-            text[range.start..][..1].into()
+    let (mut cell, mut copied) = (String::new(), 0);
+    for (event, range) in events {
+        match event {
+            _ if range.start < copied => {}
+            Event::Text(text) | Event::InlineHtml(text) => cell += text,
+            Event::Code(code) => cell.extend(["`", code, "`"]),
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => {
+                cell += &text[range.start..][..1]
+            }
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => {
+                cell += &text[range.start..][..2]
+            }
+            Event::Start(Tag::Link { .. } | Tag::Image { .. })
+                if cell.matches('"').count() % 2 == 1 =>
+            {
+                cell += &text[range.clone()].replace("\\|", "|");
+                copied = range.end;
+            }
+            _ => {}
         }
-        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => text[range.start..][..2].into(),
-        _ => String::new(),
-    };
-    events.iter().map(part).collect()
+    }
+    cell
 }
 
 pub fn write(book: &Book) -> String {

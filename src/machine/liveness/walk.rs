@@ -297,12 +297,7 @@ impl<'m> Walk<'m> {
     }
 
     fn update(&mut self, place: &Expr, update: &Update, path: &mut Path) {
-        let operands: &[&Expr] = match update {
-            Update::Push(e) | Update::RemoveAt(e) | Update::Insert(e) | Update::Remove(e) => &[e],
-            Update::InsertAt(index, element) => &[index, element],
-            Update::Clear => &[],
-        };
-        operands.iter().for_each(|operand| drop(self.expr(operand, path)));
+        update.operands().for_each(|operand| drop(self.expr(operand, path)));
         let found = self.locate(place, path);
         let can_fault = matches!(update, Update::InsertAt(..) | Update::RemoveAt(_))
             || place.ty.capacity().is_some();

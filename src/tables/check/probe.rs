@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::{Table, Variable};
 use crate::logic::Value;
-use crate::machine::{Cx, Flow, Routines, Stop};
+use crate::machine::{Cx, Flow, Routines, unless_faulty};
 use crate::model::{ActionId, Model, Stmt, Type};
 
 /// The text to add to a model for these tables.
@@ -99,7 +99,6 @@ impl<'a> Probe<'a> {
 
     /// The same, but where the statements fault there is no path.
     pub fn pass(&self, cx: &mut Cx, statements: &[Stmt], values: &[Value]) -> Flow<Value> {
-        let outcome = self.run(cx, statements, values);
-        outcome.map_err(|stop| if matches!(stop, Stop::Fault(_)) { Stop::Blocked } else { stop })
+        unless_faulty(self.run(cx, statements, values))
     }
 }

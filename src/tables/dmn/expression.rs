@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::feel::{Expr, Refusal};
-use super::lower::{Lowering, Source, list};
+use super::lower::{Lowering, Source};
 use super::names::verbatim;
 use super::temporal::{DAY, Temporal};
-use super::types::{Code, Kind, Type, common};
+use super::types::{Code, Kind, Type, common, list};
 use crate::logic::Num;
 
 /// An operand may be written out twice, so nesting could double the text at each level.

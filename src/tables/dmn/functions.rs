@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::expression::Translated;
-use super::lower::{Lowering, list};
-use super::types::{Code, Kind, Type, common};
+use super::lower::Lowering;
+use super::types::{Code, Kind, Type, common, list};
 
 const ROUND: &str = "\
 /// To the nearest multiple of `unit`, and from halfway to the even one.

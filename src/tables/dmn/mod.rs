@@ -4,6 +4,8 @@
 //! evaluator do everything else. FEEL is untyped, so the types of inputs are learned from their
 //! use: a pass that learns something is run again.
 
+mod allowed;
+mod boxed;
 mod condition;
 mod document;
 mod eval;
@@ -15,6 +17,7 @@ mod lower;
 mod names;
 mod policy;
 mod rules;
+mod structures;
 mod table;
 mod temporal;
 mod text;

@@ -12,7 +12,7 @@ use super::feel::{SUBJECT, plain_name};
 use super::lower::{Lowered, Lowering, Source};
 use super::policy::HitPolicy;
 use super::rules::{Rule, written};
-use super::types::{Code, Kind, Type, common};
+use super::types::{Code, Kind, Type, common, list};
 use crate::tables::check::{self, Variable};
 
 /// A column of conditions.
@@ -296,16 +296,6 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// The type of a value that is free to be anything: a date or a time has its range.
-    pub fn parameter_type(&mut self, ty: &Type) -> String {
-        match (&ty.kind, ty.nullable) {
-            (Kind::Time(temporal), false) if let Some(range) = temporal.range() => {
-                format!("{range:?}")
-            }
-            _ => self.type_text(ty),
-        }
-    }
-
     fn result(
         &mut self,
         policy: HitPolicy,
@@ -331,7 +321,7 @@ impl<'a> Lowering<'a> {
                 (Code::new("hits[0]", ty), Some(otherwise))
             }
             HitPolicy::Collect(Some(aggregation)) => (self.aggregate(aggregation, hits)?, default),
-            _ => (hits, default.map(|default| super::lower::list(&[default])).transpose()?),
+            _ => (hits, default.map(|default| list(&[default])).transpose()?),
         };
         let Some(otherwise) = otherwise else { return Ok(found) };
         let ty = common([&found, &otherwise])?;

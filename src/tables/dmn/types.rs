@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::Value as Json;
 
 use super::feel::Refusal;
@@ -153,4 +154,10 @@ impl Code {
 /// The type that all of some values have.
 pub fn common<'a>(values: impl IntoIterator<Item = &'a Code>) -> Result<Type, Refusal> {
     values.into_iter().try_fold(Type::default(), |ty, value| ty.join(&value.ty))
+}
+
+pub fn list(items: &[Code]) -> Result<Code, Refusal> {
+    let element = common(items)?;
+    let text = format!("[{}]", items.iter().map(|item| item.as_a(&element)).join(", "));
+    Ok(Code::new(text, Kind::List(element.into())))
 }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::Lowering;
-use crate::syntax::code::{ARGUMENTS, COLUMN, DISAGREEMENT, LIMIT, SYNTAX, UNKNOWN_NAME};
-use crate::syntax::tree::{self, BehaviourKind, Direction, Expr, ExprKind};
-use crate::syntax::{Cell, FileId, parse_behaviour, quoted};
+use crate::syntax::code::{ARGUMENTS, COLUMN, DISAGREEMENT, LIMIT, UNKNOWN_NAME};
+use crate::syntax::tree::{self, Direction, Expr, ExprKind};
+use crate::syntax::{Cell, quoted};
 use crate::tables::code::{self, part};
 use crate::tables::vocabulary::Signature;
 use crate::tables::{Column, Kind, Mistake, Row, Table};
@@ -92,22 +92,21 @@ impl Plan {
         column: &Column,
     ) -> Result<Option<Plan>, Mistake> {
         let rows = |kind| table.marked(column).filter(move |(row, _)| row.kind == kind);
-        let entry = |row: &Row| Cell { column: column.cell.column, ..row.cell.clone() };
         let mut plan = Plan { target: target(lowering, table, column)?, ..Plan::default() };
         if let Some((row, _)) = rows(Kind::Input).nth(MOST_INPUTS) {
             let message = format!("this column has more than {MOST_INPUTS} inputs");
             let hint = "they may come in any order; spread them over several tables";
-            return Err(Mistake::at(&entry(row), LIMIT, message, hint));
+            return Err(Mistake::at(&column.entry(row), LIMIT, message, hint));
         }
         for (row, _) in rows(Kind::Input).chain(rows(Kind::Output)) {
-            plan.add_label(lowering, row, entry(row))?;
+            plan.add_label(lowering, row, column.entry(row))?;
         }
         if plan.inputs.is_empty() && plan.outputs.is_empty() {
             if let Some((quiet, _)) = rows(Kind::Quiet).next() {
                 let stays = plan.target == lowering.locations[&*table.name];
                 let message = "a quiet column is no step, so it cannot update or go anywhere";
                 let mistake =
-                    Mistake::at(&entry(quiet), COLUMN, message, "write `!quiet` for a step");
+                    Mistake::at(&column.entry(quiet), COLUMN, message, "write `!quiet` for a step");
                 return if stays && rows(Kind::Update).next().is_none() {
                     Ok(None)
                 } else {
@@ -135,7 +134,7 @@ impl Plan {
         row: &Row,
         entry: Cell,
     ) -> Result<(), Mistake> {
-        let written = parse_label(row)?;
+        let written = row.label()?;
         let Signature { parameters, result, .. } = lowering.signature(row, &written)?;
         let when = match row.kind {
             Kind::Input => Progress { inputs: 1 << self.inputs.len(), outputs: 0 },
@@ -343,23 +342,12 @@ fn target(lowering: &mut Lowering, table: &Table, column: &Column) -> Result<Str
         (Some((first, _)), Some((second, _))) => {
             let message =
                 format!("this column has both `{}` and `{}`", first.stub(), second.stub());
-            let cell = Cell { column: column.cell.column, ..second.cell.clone() };
-            Err(Mistake::at(&cell, COLUMN, message, "mark one of them, or make it two columns"))
+            let hint = "mark one of them, or make it two columns";
+            Err(Mistake::at(&column.entry(second), COLUMN, message, hint))
         }
         (Some((row, _)), _) if row.kind == Kind::Stop => Ok(lowering.stop()),
         (jump, _) => {
             Ok(lowering.locations[&**jump.map_or(&table.name, |(row, _)| &row.text)].clone())
-        }
-    }
-}
-
-fn parse_label(row: &Row) -> Result<tree::Label, Mistake> {
-    let parsed = parse_behaviour(&row.text, FileId::default());
-    match *parsed.map_err(|error| Mistake::parsing(&row.cell, &row.text, error))?.kind {
-        BehaviourKind::Label(label) if label.guard.is_none() => Ok(label),
-        _ => {
-            let hint = "write one action, as in `?coin(money)`, and give conditions their own rows";
-            Err(Mistake::at(&row.cell, SYNTAX, "this is not an action", hint))
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::Lowering;
 use super::column::{Condition, Label, Outcome, Plan, Progress, Test};
-use super::{Lowering, Piece, Rule};
+use super::text::{Piece, Rule};
 use crate::syntax::code::COLUMN;
 use crate::syntax::{Cell, quoted};
 use crate::tables::{Mistake, code};

@@ -78,6 +78,48 @@ fn a_bare_or_does_not_cut_a_markdown_declaration_short() {
 }
 
 #[test]
+fn a_bare_or_is_never_taken_for_an_empty_cell() {
+    let csv =
+        |row: &str| format!("var a: bool\nvar y: bool\ntable T|1|Remarks\n?go|T\n{row}\n!o|X\n");
+    let markdown = |row: &str| {
+        let rows = csv(row).replace("table T|1|Remarks\n", "").replace('\n', "|\n|");
+        format!("|table T|1|2|3|\n|-|-|-|-|\n|{}\n", rows.trim_end_matches(['\n', '|']))
+    };
+    for row in ["bound a || !a", "accept a||typo", "a || y|T", "a := a||y|X", "`bound a||y`"] {
+        for (name, text) in [("t.csv", csv(row)), ("t.md", markdown(row))] {
+            Folder::with(&[(name, &text)]).rejects(&["check", name], &["E1001", "`||`"]);
+        }
+    }
+    for row in ["\"bound (a || y)\"", "bound (a || y)", "bound (a || y)||keeps it small"] {
+        assert_has(&model("t.csv", &csv(row)), &["(a || y);"]);
+    }
+    let marks = "var x: int = 0\ntable T\n?a|t|\n?b||t\nx := 1|x|\nx := 2||x\n";
+    assert_eq!(model("t.csv", marks), model("t.csv", &marks.replace('|', ",")));
+}
+
+#[test]
+fn a_stub_without_quotes_keeps_its_strings() {
+    let text = |stub: &str| format!("input say(a: int, b: string, c: string)\ntable T\n{stub},,T");
+    for stub in [r#"?say(1,"a","b,c")"#, r#"?say(1, "a", "b ,  c")"#] {
+        let quoted = format!("\"{}\"", stub.replace('"', "\"\""));
+        assert_eq!(model("t.csv", &text(stub)), model("t.csv", &text(&quoted)));
+    }
+}
+
+#[test]
+fn a_string_in_markdown_holds_no_link() {
+    let table = "| table T | 1 |\n| - | - |\n| var s: string | |\n| s.matches(\"[ab](c\\|d)\") | T |\n| goto [T](#t) | X |";
+    assert_has(&model("t.md", table), &["s.matches(\"[ab](c|d)\")"]);
+}
+
+#[test]
+fn a_capital_does_not_make_a_declaration_a_title() {
+    let text =
+        "Accept or reject\nvar n: int\nInvariant small: n in 0..3\nAccept n is 0\ntable T\n?a,T";
+    assert_has(&model("t.csv", text), &["invariant small: n in 0..3;", "accept n is 0;"]);
+}
+
+#[test]
 fn a_mistake_names_its_cell_and_cause() {
     for (text, parts) in [
         ("var n: int = 0\ntable T\n\nn > 0,T,maybe", ["C4", "`maybe` is no entry"]),
@@ -91,6 +133,9 @@ fn a_mistake_names_its_cell_and_cause() {
         ("var n: int;0\ntable T\n?a;T", ["B1", "no part of the declaration"]),
         ("table T\n?a,T,T\nCustomer,Gold,Silver\n!b,X,", ["B3", "`Gold` is no entry"]),
         ("table T,A,B\nMember,1,0\n?a,T,T", ["B2", "`1` is no entry"]),
+        ("var n: int = 0; bound n < 3\ntable T\n?a;T", ["B1", "not its row's stub"]),
+        ("Limits,bound 1 < 3\ntable T\n?a,T", ["B1", "not its row's stub"]),
+        ("table T\n?a,T\n,invariant i: false", ["B3", "not its row's stub"]),
         ("table T\n?a,T,ask Anna", ["C2", "`Remarks`"]),
     ] {
         Folder::with(&[("t.csv", text)]).rejects(&["check", "t.csv"], &parts);

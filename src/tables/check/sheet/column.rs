@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::Group;
 use super::state::{EVENT, variant};
-use crate::syntax::tree::{BehaviourKind, Expr, ExprKind};
-use crate::syntax::{FileId, Token, parse_behaviour, quoted, tokens};
+use crate::syntax::tree::{Expr, ExprKind};
+use crate::syntax::{Token, quoted, tokens};
 use crate::tables::check::Cell;
 use crate::tables::vocabulary::Vocabulary;
 use crate::tables::{Column, Kind, Row, code};
@@ -28,13 +28,9 @@ pub struct Argument {
 
 impl Label {
     pub fn of(row: &Row) -> Option<Label> {
-        let text = matches!(row.kind, Kind::Input | Kind::Output).then_some(&row.text)?;
-        let BehaviourKind::Label(label) = *parse_behaviour(text, FileId::default()).ok()?.kind
-        else {
-            return None;
-        };
+        let label = matches!(row.kind, Kind::Input | Kind::Output).then(|| row.label().ok())??;
         let argument = |value: &Expr| Argument {
-            text: code::part(text, value.span).to_owned(),
+            text: code::part(&row.text, value.span).to_owned(),
             is_name: value.as_name().is_some() && !matches!(*value.kind, ExprKind::Any),
         };
         let arguments = label.arguments.iter().flatten().map(argument).collect();
@@ -166,7 +162,8 @@ fn renamed(text: &str, meanings: &HashMap<String, String>) -> String {
 fn may_fault(condition: &str) -> bool {
     tokens(condition).array_windows().any(|[(_, first, _), (_, second, _)]| match (first, second) {
         (Token::Fixed("/" | "%"), divisor) => !matches!(divisor, Token::Number(_)),
-        (Token::Name(_), Token::Fixed("[")) => true,
+        (Token::Name(_) | Token::Fixed(")" | "]"), Token::Fixed("[")) => true,
+        (Token::Fixed("."), Token::Name("unwrap" | "last")) => true,
         _ => false,
     })
 }
@@ -194,8 +191,7 @@ impl Group<'_> {
         let (mut head, mut parameters, mut others) =
             (Head::default(), self.parameters.keys(), Vec::new());
         for (_, label) in inputs {
-            let count =
-                self.vocabulary.actions.get(&label.action).map_or(0, |own| own.parameters.len());
+            let count = self.vocabulary.parameters(&label.action).len();
             let parameters =
                 parameters.by_ref().take(count).map(|name| quoted(name).into_owned()).collect_vec();
             for (parameter, argument) in parameters.into_iter().zip(&label.arguments) {
@@ -310,11 +306,7 @@ impl Group<'_> {
             match (row.kind, &self.labels[at]) {
                 (_, Some(Label { result: Some(_), .. })) => return None,
                 (Kind::Output, Some(label)) => {
-                    let count = self
-                        .vocabulary
-                        .actions
-                        .get(&label.action)
-                        .map_or(0, |own| own.parameters.len());
+                    let count = self.vocabulary.parameters(&label.action).len();
                     let arguments: Vec<_> = label
                         .arguments
                         .iter()
@@ -338,10 +330,10 @@ impl Group<'_> {
 
     fn target(&self, column: &Column) -> String {
         let jumps = self.table.marked(column).map(|(row, _)| row);
-        let mut jumps = jumps.filter(|row| {
+        let jumps = jumps.filter(|row| {
             row.kind >= Kind::Quiet && (row.kind != Kind::Goto || row.text != self.table.name)
         });
-        jumps.by_ref().map(Row::stub).join(" ")
+        jumps.map(Row::stub).join(" ")
     }
 
     /// What a column does, as it is written, under the condition on its own names.

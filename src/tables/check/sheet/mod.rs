@@ -87,9 +87,7 @@ impl<'a> Group<'a> {
         let mut group = Group { vocabulary, table, labels, parameters: IndexMap::new(), rows };
         let taken = group.bound_names();
         for (_, label) in group.inputs(&table.columns[columns[0]]) {
-            let declared =
-                vocabulary.actions.get(&label.action).map_or(&[][..], |own| &own.parameters);
-            for (at, (name, ty)) in declared.iter().enumerate() {
+            for (at, (name, ty)) in vocabulary.parameters(&label.action).iter().enumerate() {
                 let written =
                     label.arguments.get(at).and_then(|argument| argument.new_name(vocabulary));
                 let is_taken = |name: &str| {

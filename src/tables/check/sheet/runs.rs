@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::explore::{Goal, Options, Search};
 use crate::machine::{Subject, System};
 use crate::model::{MachineId, Model};
-use crate::syntax::{Cell, Diagnostic, Span};
+use crate::syntax::{Diagnostic, Span};
 use crate::tables::check::{Checked, Finding, Kind};
 use crate::tables::{self, Book, code};
 
@@ -65,7 +65,7 @@ impl Runs {
     /// Whether every state is a start state, so that a search has nothing to add.
     fn starts_everywhere(&self) -> bool {
         let limits_start = |text: &str| match code::first_word(text) {
-            "var" => code::nesting(text).any(|(symbol, _, depth)| symbol == "=" && depth == 0),
+            "var" => code::has_value(text),
             word => word == "init",
         };
         self.book.tables.len() == 1 && !self.book.declarations().any(|row| limits_start(&row.text))
@@ -79,8 +79,7 @@ impl Runs {
                 let labels = table.marked(column).filter(|(row, _)| {
                     matches!(row.kind, tables::Kind::Input | tables::Kind::Output)
                 });
-                let entries =
-                    labels.map(|(row, _)| Cell { column: column.cell.column, ..row.cell.clone() });
+                let entries = labels.map(|(row, _)| column.entry(row));
                 places.extend(
                     entries
                         .chain([column.cell.clone()])

@@ -15,8 +15,7 @@ pub const EVENT: &str = "`an event`";
 /// The types, constants and functions, and [`EVENT`].
 pub fn declarations(book: &Book, vocabulary: &Vocabulary) -> String {
     let is_procedure = |text: &str| {
-        let name = code::mentions(text).first().map(|mention| mention.name);
-        name.and_then(|name| vocabulary.functions.get(name)).is_some_and(|own| own.is_procedure)
+        code::mentions(text).first().is_some_and(|own| vocabulary.is_procedure(own.name))
     };
     let kept =
         book.declarations().map(|row| &row.text).filter(|text| match code::first_word(text) {
