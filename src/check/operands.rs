@@ -16,8 +16,12 @@ pub fn definition(model: &Model, id: MachineId) -> Option<(&MachineDef, &Behavio
     None
 }
 
-/// A copy of the model in which two parts of a machine's text are machines of their own.
-pub fn named(model: &Model, owner: &MachineDef, parts: [Behaviour; 2]) -> (Model, [MachineId; 2]) {
+/// A copy of the model in which some parts of a machine's text are machines of their own.
+pub fn named<const N: usize>(
+    model: &Model,
+    owner: &MachineDef,
+    parts: [Behaviour; N],
+) -> (Model, [MachineId; N]) {
     let mut model = model.clone();
     let ids = parts.map(|part| {
         let name = model.sources.snippet(part.span).to_owned();

@@ -26,6 +26,9 @@ pub fn warnings(inquiry: &Inquiry, check: &Check, seen: &Seen) -> Vec<String> {
         let pattern = Text::of(model, check.operands[1]);
         warnings.extend(unknown_actions(&side, first, &pattern, "pattern", seen));
     }
+    if check.property == Property::Never && warnings.is_empty() {
+        warnings.extend(later_match(&side, first, check.operands[1], seen));
+    }
     let asks_acceptance = matches!(check.property, Property::Empty | Property::Nonempty);
     for &operand in &check.operands {
         let Some(slice) = Slice::of(model, operand) else { continue };
@@ -80,6 +83,55 @@ fn unknown_actions(
             format!("the {role} names `{}`, which `{}` never does", action.name, system.name)
         })
         .collect()
+}
+
+/// A warning if a pattern cannot even begin at the start of a run, but is met later in one.
+fn later_match(
+    side: &Inquiry,
+    subject: MachineId,
+    pattern: MachineId,
+    seen: &Seen,
+) -> Option<String> {
+    let (owner, behaviour) = definition(side.model, pattern)?;
+    let is_internal =
+        |action: ActionId| side.model.actions[action.0].direction == Direction::Internal;
+    if !(seen.actions.iter().all(is_internal) && opens_with_action(side.model, behaviour)) {
+        return None;
+    }
+    let part = |kind| Behaviour { kind, ..*behaviour };
+    let body = part(BehaviourKind::AnyBut(Vec::new())).into();
+    let operands =
+        vec![part(BehaviourKind::Repeat { body, least: 0, most: None }), behaviour.clone()];
+    let anywhere = part(BehaviourKind::Joined(Operator::Sequence, operands));
+    let (model, [anywhere]) = named(side.model, owner, [anywhere]);
+    let side = Inquiry { model: &model, ..side.clone() };
+    side.search(Subject::Pattern(subject, anywhere), Goal::Acceptance).ok()?.trace?;
+    let name = &model.machines[subject.0].name;
+    Some(format!(
+        "the pattern cannot come first, but `{name}` does it later: to forbid it anywhere, put `...;` before it"
+    ))
+}
+
+/// Whether its first step must be one that it names, so that it says nothing of what comes before.
+fn opens_with_action(model: &Model, behaviour: &Behaviour) -> bool {
+    let mut open = vec![behaviour];
+    let mut known = HashSet::new();
+    while let Some(behaviour) = open.pop() {
+        match &behaviour.kind {
+            BehaviourKind::Action(_) => {}
+            BehaviourKind::Joined(Operator::Sequence, operands) => open.push(&operands[0]),
+            BehaviourKind::Instance(id, _) => match &model.machines[id.0].body {
+                MachineBody::Behaviour(body) => open.extend(known.insert(*id).then_some(body)),
+                _ => return false,
+            },
+            BehaviourKind::Joined(..)
+            | BehaviourKind::Indexed { .. }
+            | BehaviourKind::Let(..)
+            | BehaviourKind::Repeat { least: 1.., .. } => open.extend(behaviour.operands()),
+            _ => return false,
+        }
+    }
+    true
 }
 
 /// What a machine's text says, with that of the machines that it names.

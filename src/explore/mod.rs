@@ -11,6 +11,7 @@ mod index;
 mod packing;
 mod parents;
 mod paths;
+mod regions;
 mod search;
 mod store;
 pub(crate) mod successor;
@@ -22,6 +23,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use graph::{Edge, Graph, Target};
+pub use regions::Regions;
 pub use search::Search;
 pub use store::StateId;
 pub use successor::State;

@@ -105,6 +105,8 @@ pub struct Shown {
     /// The variable exists while this slot holds `true`.
     pub alive: Option<Slot>,
     pub state_names: Option<StateNames>,
+    /// Whether it is a rule machine's or a shared one, so that a `bound` can read it.
+    pub is_boundable: bool,
 }
 
 /// What a machine calls its states, which a variable numbers.

@@ -9,18 +9,8 @@ use indexmap::IndexSet;
 
 use super::invariant::{Case, Invariant};
 use super::moves::{Claim, End};
-use crate::explore::{Goal, Options};
 use crate::logic::{Atom, Predicate, Sealed, Sort, Truth, Value};
-use crate::machine::{Cx, Flow, Stop, System, with_stack};
-
-/// The whole check, for an invariant from anywhere.
-pub fn is_certified(system: &System, goal: Goal, invariant: &Invariant, options: &Options) -> bool {
-    let mut cx = system.context(Options { plain: true, ..options.clone() }.solver());
-    let mut sources = invariant.cases.iter().map(Some).chain([None]);
-    with_stack(|| {
-        sources.all(|case| certify(Claim { system, goal }, &mut cx, invariant, case).is_ok())
-    })
-}
+use crate::machine::{Cx, Flow, Stop};
 
 /// Checks the paths from one case, or with none the starts. It is blocked if one is not covered.
 pub fn certify(claim: Claim, cx: &mut Cx, invariant: &Invariant, source: Option<&Case>) -> Flow {
@@ -93,4 +83,44 @@ fn membership(case: &Case, values: &[Value]) -> Option<Vec<Atom>> {
     }
     case.atoms.iter().try_for_each(|atom| atom.at(&bindings).add_to(&mut atoms))?;
     Some(atoms)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::check;
+    use crate::explore::{Goal, Options};
+    use crate::load;
+    use crate::logic::{Relation, Var};
+    use crate::machine::{Subject, System, with_stack};
+
+    #[test]
+    fn a_damaged_invariant_is_not_certified() {
+        let source = "input a; input b; machine M { var x: int = 0; var y: int = 0; var on_hold: bool = false;
+               on a { x += 1; } on b where y < x { y += 1; on_hold = !on_hold; } invariant i: y <= x; }
+             check it: safe(M);";
+        let model = load::text("a.snt", source, &Default::default()).unwrap().model;
+        let invariant =
+            check(&model, &model.checks[0], &Options::default()).unwrap().invariant.unwrap();
+        let system = System::new(&model, Subject::Machine(model.checks[0].operands[0])).unwrap();
+        let passes = |goal, damage: &dyn Fn(&mut Invariant)| {
+            let mut copy = invariant.clone();
+            damage(&mut copy);
+            let mut cx = system.context(Options { plain: true, ..Options::default() }.solver());
+            let (claim, mut sources) =
+                (Claim { system: &system, goal }, copy.cases.iter().map(Some).chain([None]));
+            with_stack(|| sources.all(|case| certify(claim, &mut cx, &copy, case).is_ok()))
+        };
+        assert!(passes(Goal::Error, &|_| {}));
+        assert!(!passes(Goal::ErrorOrAcceptance, &|_| {}));
+        assert!(!passes(Goal::Error, &|invariant| invariant.starts.clear()));
+        for at in 0..invariant.cases.len() {
+            let x = Value::from(Var { index: 0, sort: Sort::Int });
+            let small = Truth::relate(&x, Relation::Less, &Value::int(1_000_000));
+            let narrow = |i: &mut Invariant| small.clone().add_to(&mut i.cases[at].atoms).unwrap();
+            assert!(!passes(Goal::Error, &narrow));
+            assert!(!passes(Goal::Error, &|invariant| invariant.cases[at].atoms.clear()));
+            assert!(!passes(Goal::Error, &|i| i.cases[at].steps.retain(|step| step.target == at)));
+        }
+    }
 }

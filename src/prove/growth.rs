@@ -1,11 +1,14 @@
-//! What was still growing when a search was cut short, and the `bound` that would stop it.
+//! What was still growing when a search was cut short, and the `bound` that would limit it.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::watch::sample;
-use crate::explore::{Search, State, StateId};
+use crate::explore::{Gap, Search, State, StateId};
 use crate::logic::{Atom, Num, Relation, Value, corner};
+use crate::machine::Shown;
 use crate::model::Type;
+use crate::syntax::quoted;
 
 const SAMPLE: u32 = 200;
 /// A suggested limit is taken from fewer states if it would be above this.
@@ -21,10 +24,11 @@ pub struct Unfinished {
     pub growing: Vec<Growing>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Growing {
     pub variable: String,
-    /// A condition for a `bound`, if one can stop it.
+    pub trend: Trend,
+    /// A condition for a `bound`, if one can limit it.
     pub bound: Option<String>,
 }
 
@@ -35,10 +39,11 @@ struct Measure {
     before: String,
     after: String,
     trend: Trend,
+    is_boundable: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Trend {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Trend {
     Up,
     /// The measure is the negated value.
     Down,
@@ -54,6 +59,8 @@ pub struct Milestones {
     /// How many levels have begun, and how many of them with nothing missed.
     levels: u64,
     whole_levels: u64,
+    /// How many states there were when the last one began.
+    stored: StateId,
     /// Some levels, each with the number of states down to it.
     sizes: Vec<(u64, StateId)>,
 }
@@ -65,14 +72,18 @@ impl Milestones {
             self.sizes.push((self.levels, search.stored()));
         }
         self.levels += 1;
+        self.stored = search.stored();
         self.whole_levels += u64::from(!search.has_gap());
     }
 
-    pub fn unfinished(&self, search: &Search) -> Option<Unfinished> {
+    pub fn unfinished(&self, search: &Search, gap: &Gap) -> Option<Unfinished> {
         let down_to = |level| self.sizes.iter().rfind(|(own, _)| *own <= level).map(|size| size.1);
         let stages = [down_to(self.levels / 4)?, down_to(self.levels / 2)?, search.stored()];
         let depth = self.whole_levels.checked_sub(1)?;
-        Some(Unfinished { depth, growing: growing(search, stages) })
+        // A search that only could not follow some path has still run out of states.
+        let has_run_out = gap.site.is_some() && search.stored() == self.stored;
+        let growing = if has_run_out { Vec::new() } else { growing(search, stages) };
+        Some(Unfinished { depth, growing })
     }
 }
 
@@ -85,20 +96,24 @@ fn growing(search: &Search, stages: [StateId; 3]) -> Vec<Growing> {
     };
     let [first, second, third] = stages.map(|stored| peaks(0..stored));
     let starts = [SAMPLE, SAMPLE / 16].map(|most| peaks(0..stages[0].min(most)));
+    let initial = peaks(0..1);
     let rising = third.into_iter().filter_map(|(measure, peak)| {
         let (early, middle) = (first.get(&measure)?, second.get(&measure)?);
-        let limits = starts.iter().filter_map(|start| start.get(&measure));
+        // A bound must leave it room to move.
+        let limits = starts.iter().filter_map(|start| start.get(&measure)).chain([early, middle]);
+        let limits = limits.filter(|limit| Some(*limit) > initial.get(&measure));
         let is_legible = |limit: &&Num| limit.abs() <= Num::Small(LARGE);
-        let limit = limits.clone().find(is_legible).or(limits.min()).unwrap_or(early);
-        let Measure { variable, before, after, trend } = measure;
+        let limit = limits.clone().find(is_legible).or(limits.min())?;
+        let Measure { variable, before, after, trend, is_boundable } = measure;
         let bound = match trend {
             Trend::Up => Some(format!("{before} <= {}{after}", limit.ceiling())),
             Trend::Down => Some(format!("{before} >= {}{after}", -&limit.ceiling())),
             Trend::Finer => None,
         };
-        (early < middle && *middle < peak).then_some(Growing { variable, bound })
+        let bound = bound.filter(|_| is_boundable);
+        (early < middle && *middle < peak).then_some(Growing { variable, trend, bound })
     });
-    rising.collect()
+    rising.unique().collect()
 }
 
 /// A symbolic state is judged by the limits on its variables, and by one of its valuations.
@@ -113,8 +128,12 @@ fn measure(search: &Search, state: &State, peaks: &mut Peaks) {
         // A bound stands inside the machine, where `Reader.seen#2` is just `seen`.
         let name =
             shown.name.rsplit('.').flat_map(|name| name.split('#')).next().unwrap_or_default();
-        let mut gauge = Gauge { variable: &shown.name, atoms: &state.constraint.atoms, peaks };
-        gauge.walk(&value, &shown.ty, &Context { subject: name.into(), ..Context::default() });
+        let mut gauge = Gauge { variable: shown, atoms: &state.constraint.atoms, peaks };
+        gauge.walk(
+            &value,
+            &shown.ty,
+            &Context { subject: quoted(name).into(), ..Context::default() },
+        );
     }
 }
 
@@ -134,10 +153,7 @@ impl Context {
 
     /// Goes into a part that `around` binds to a name, with the text before and after it.
     fn inside(&self, around: impl Fn(&str, &str) -> (String, String)) -> Context {
-        let binder = format!(
-            "part{}",
-            if self.binders > 0 { self.binders.to_string() } else { String::new() }
-        );
+        let binder = format!("_{}", self.binders + 1);
         let (before, after) = around(&self.subject, &binder);
         let (before, after) = (self.before.clone() + &before, after + &self.after);
         Context { before, subject: binder, after, binders: self.binders + 1 }
@@ -145,7 +161,7 @@ impl Context {
 }
 
 struct Gauge<'a> {
-    variable: &'a str,
+    variable: &'a Shown,
     atoms: &'a [Atom],
     peaks: &'a mut Peaks,
 }
@@ -153,7 +169,9 @@ struct Gauge<'a> {
 impl Gauge<'_> {
     fn note(&mut self, at: &Context, trend: Trend, size: Num) {
         let (before, after) = (at.before.clone() + &at.subject, at.after.clone());
-        let measure = Measure { variable: self.variable.to_owned(), before, after, trend };
+        let Shown { name, is_boundable, .. } = self.variable;
+        let measure =
+            Measure { variable: name.clone(), before, after, trend, is_boundable: *is_boundable };
         let peak = self.peaks.entry(measure).or_insert_with(|| size.clone());
         *peak = size.max(peak.clone());
     }
@@ -208,9 +226,9 @@ impl Gauge<'_> {
 /// The context of a field of a tuple, struct or variant.
 fn part(value: &Value, ty: &Type, field: usize, at: &Context) -> Context {
     match ty {
-        Type::Struct(declared) => at.field(&declared.field_names[field]),
+        Type::Struct(declared) => at.field(quoted(&declared.field_names[field])),
         Type::Enum(declared) => at.inside(|whole, part| {
-            let variant = &declared.variants[value.variant().unwrap_or(0) as usize].name;
+            let variant = quoted(&declared.variants[value.variant().unwrap_or(0) as usize].name);
             let mut fields = vec!["_"; value.children().len()];
             fields[field] = part;
             (format!("{whole} is {variant}({}) ==> ", fields.join(", ")), String::new())

@@ -19,8 +19,7 @@ mod watch;
 
 use std::ops::ControlFlow;
 
-pub use certificate::is_certified;
-pub use growth::{Growing, Unfinished};
+pub use growth::{Growing, Trend, Unfinished};
 pub use invariant::{Case, Invariant, Step};
 
 use self::companion::Companion;
@@ -62,7 +61,8 @@ pub fn run(search: &mut Search, goal: Goal, options: &Options) -> Result<Conclus
     Ok(match proof {
         Some(proof) => proved(claim, options, proof, outcome),
         None => {
-            let unfinished = outcome.gap.as_ref().and_then(|_| milestones.unfinished(search));
+            let unfinished =
+                outcome.gap.as_ref().and_then(|gap| milestones.unfinished(search, gap));
             Conclusion { outcome, invariant: None, unfinished }
         }
     })

@@ -3,13 +3,12 @@
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use hashbrown::HashMap;
 use indexmap::IndexSet;
 
 use super::moves::all_paths;
 use crate::explore::successor::{advance, settle};
-use crate::explore::{Search, State, StateId};
-use crate::logic::{Atom, Num, Region, Solver, Value};
+use crate::explore::{Regions, Search, State, StateId};
+use crate::logic::{Atom, Num, Value};
 use crate::machine::{Cx, Status, System};
 
 /// How many stored states one look takes in.
@@ -96,9 +95,18 @@ impl Watch {
         let mut chased: Vec<_> = self.growing().map(|at| (at, self.records[at].0, 0)).collect();
         let (mut known, mut open, mut stale) = (IndexSet::new(), BinaryHeap::new(), 0);
         let mut found: Vec<State> = sample(search, self.stored / 2..self.stored, SAMPLE).collect();
-        let mut regions = HashMap::new();
+        let mut regions = Regions::default();
         while stale < self.breath && cx.solver.clock.remaining().is_ok() {
-            found.retain(|state| is_uncovered(state, &mut regions, &mut cx.solver));
+            // Growth inside a state that is already known does not keep a search open.
+            found.retain(|state| {
+                let is_symbolic = state.constraint.held > 0;
+                let is_new =
+                    !is_symbolic || regions.covering(state, &mut cx.solver).next().is_none();
+                if is_symbolic && is_new {
+                    regions.insert(state, 0);
+                }
+                is_new
+            });
             let sizes: Vec<_> = found.iter().map(|state| sizes(search.system, state)).collect();
             for (at, record, breaks) in &mut chased {
                 let peak = sizes.iter().map(|sizes| sizes[*at]).max().unwrap_or(0);
@@ -124,22 +132,6 @@ impl Watch {
     }
 }
 
-/// Notes a state, unless it lies inside one before it: growth there does not keep a search open.
-fn is_uncovered(
-    state: &State,
-    regions: &mut HashMap<Value, Vec<Region>>,
-    solver: &mut Solver,
-) -> bool {
-    if state.constraint.held == 0 {
-        return true;
-    }
-    let (shape, region) = state.region();
-    let rivals = regions.entry(shape).or_default();
-    let is_new = !rivals.iter().any(|rival| rival.covers(&region, solver));
-    rivals.extend(is_new.then_some(region));
-    is_new
-}
-
 /// As many of a state's successors as can be had.
 fn successors(system: &System, cx: &mut Cx, state: &State) -> Vec<State> {
     let (any_step, mut all) = (system.any_step(), Vec::new());
@@ -152,4 +144,40 @@ fn successors(system: &System, cx: &mut Cx, state: &State) -> Vec<State> {
         Ok(())
     });
     all
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::ControlFlow;
+
+    use super::*;
+    use crate::explore::{Goal, Options};
+    use crate::load;
+    use crate::machine::{Subject, with_stack};
+
+    /// Whether a dive between the levels of a search of the model's first check ever goes far.
+    fn runs_away(source: &str) -> bool {
+        let model = load::text("a.snt", source, &Default::default()).unwrap().model;
+        let system = System::new(&model, Subject::Machine(model.checks[0].operands[0])).unwrap();
+        let (options, mut watch, mut is_runaway) = (Options::default(), Watch::new(&system), false);
+        let mut pause = |search: &Search| {
+            let mut cx = system.context(options.solver());
+            is_runaway = watch.look(search) && with_stack(|| watch.dive(search, &mut cx));
+            if is_runaway { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        Search::new(&system, Goal::Error, &options, options.solver())
+            .run_beside(&mut pause)
+            .unwrap();
+        is_runaway
+    }
+
+    #[test]
+    fn bids_that_rise_inside_known_states_are_no_runaway() {
+        let auction = include_str!("../../benches/models/auction.snt").replace("N = 5", "N = 2");
+        assert!(!runs_away(&auction));
+        assert!(runs_away(
+            "input up; machine M { var n: int = 0; on up { n += 1; } invariant i: n >= 0; }
+             check it: safe(M);"
+        ));
+    }
 }

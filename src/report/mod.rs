@@ -2,6 +2,7 @@
 
 mod answer;
 mod complaint;
+mod condition;
 mod coverage;
 mod drawing;
 mod exploration;

@@ -2,12 +2,12 @@
 
 use serde_json::{Value as Json, json};
 
+use super::condition;
 use super::position::Positions;
 use super::words::{count, printable};
 use crate::explore::{Options, State};
-use crate::machine::Layout;
 use crate::model::Model;
-use crate::prove::{Invariant, Unfinished};
+use crate::prove::{Growing, Invariant, Trend, Unfinished};
 
 pub(super) const PROVED: &str = "proved for all values";
 
@@ -16,29 +16,16 @@ pub(super) fn cases(model: &Model, invariant: &Invariant) -> Vec<String> {
     let (mut solver, layout) = (Options::default().solver(), &invariant.layout);
     let positions = Positions::new(model, layout);
     let states = invariant.cases.iter().map(|case| case.legible(&mut solver));
-    let line = |state: State| match &positions.describe(&state).position[..] {
-        [] => condition(layout, &state),
-        position => format!("{}  // {}", condition(layout, &state), position.join("; ")),
+    let line = |state: State| {
+        let (condition, mut remarks) = condition::of(layout, &state);
+        remarks.extend(positions.describe(&state).position);
+        if remarks.is_empty() {
+            condition
+        } else {
+            format!("{condition}  // {}", remarks.join("; "))
+        }
     };
     states.map(line).collect()
-}
-
-fn condition(layout: &Layout, state: &State) -> String {
-    let names = layout.names(&state.values);
-    let apart = layout.describe(&state.values, &names, true);
-    let mut parts = Vec::new();
-    for (name, value) in layout.describe(&state.values, &names, false) {
-        let elements = || apart.iter().filter(|(own, _)| own.starts_with(&format!("{name}[")));
-        let says_nothing = |name: &str, value: &str| name == value || value == "_";
-        if elements().any(|(name, value)| says_nothing(name, value)) {
-            let fixed = elements().filter(|(name, value)| !says_nothing(name, value));
-            parts.extend(fixed.map(|(name, value)| format!("{name} == {value}")));
-        } else if !says_nothing(&name, &value) {
-            parts.push(format!("{name} == {value}"));
-        }
-    }
-    parts.extend(state.constraint.atoms.iter().map(|atom| names.atom(atom)));
-    if parts.is_empty() { "true".to_owned() } else { parts.join(" && ") }
 }
 
 pub(super) fn invariant_text(cases: Vec<String>) -> String {
@@ -47,11 +34,14 @@ pub(super) fn invariant_text(cases: Vec<String>) -> String {
 }
 
 pub(super) fn unfinished_text(Unfinished { depth, growing }: &Unfinished) -> String {
-    let lines = growing.iter().map(|growing| match &growing.bound {
-        Some(bound) => {
-            format!("`{}` keeps growing; `bound {bound};` would stop it", growing.variable)
-        }
-        None => format!("`{}` keeps taking finer fractions", growing.variable),
+    let lines = growing.iter().map(|Growing { variable, trend, bound }| {
+        let change = match trend {
+            Trend::Up => "growing",
+            Trend::Down => "falling",
+            Trend::Finer => "taking finer fractions",
+        };
+        let advice = bound.as_ref().map(|bound| format!("; `bound {bound};` would limit it"));
+        format!("`{variable}` was still {change}{}", advice.unwrap_or_default())
     });
     let lines = lines.map(|line| format!("\n{}", printable(&line))).collect::<String>();
     format!("the search is complete for runs of up to {}{lines}", count(*depth, "step"))

@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 
 use super::route::Move;
-use crate::explore::State;
-use crate::logic::{Atom, Predicate, Region, Relation, Solver, Value};
+use crate::explore::{Regions, State};
+use crate::logic::{Atom, Predicate, Relation, Solver, Value};
 
 const SYMBOLIC_WEIGHT: usize = 8;
 const DISEQUALITIES_PER_WEIGHT: usize = 2;
@@ -21,8 +21,8 @@ pub struct Tree {
     pub edges: Vec<(Edge, usize)>,
     parents: Vec<Option<(Edge, Move)>>,
     concrete: HashMap<Vec<Value>, usize>,
-    /// The symbolic states, by shape.
-    regions: HashMap<Value, Vec<(usize, Region)>>,
+    /// The symbolic states.
+    regions: Regions,
     /// What the states cost, in concrete ones.
     pub weight: usize,
     /// Whether states were left out for lack of room.
@@ -38,9 +38,7 @@ impl Tree {
     pub fn covering(&self, state: &State, solver: &mut Solver) -> Vec<usize> {
         let mut found = Vec::from_iter(self.concrete.get(&state.values).copied());
         if !self.regions.is_empty() {
-            let (shape, narrow) = state.region();
-            let rivals = self.regions.get(&shape).into_iter().flatten();
-            found.extend(rivals.filter(|(_, wide)| wide.covers(&narrow, solver)).map(|(id, _)| id));
+            found.extend(self.regions.covering(state, solver));
         }
         found
     }
@@ -51,8 +49,7 @@ impl Tree {
             self.concrete.insert(state.values.clone(), id);
             self.weight += 1;
         } else {
-            let (shape, region) = state.region();
-            self.regions.entry(shape).or_default().push((id, region));
+            self.regions.insert(&state, id);
             self.weight += symbolic_weight(&state);
         }
         self.states.push(state);

@@ -43,6 +43,39 @@ fn a_proof_says_so_and_shows_its_invariant_on_request() {
 }
 
 #[test]
+fn an_invariant_of_any_shape_is_a_condition_that_the_model_meets() {
+    let model = |invariant: &str| {
+        format!(
+            "struct P {{ `in`: int, up: bool }} input a; input b;
+             machine M {{
+               var `if`: int = 0; var o: Option<P> = None; var q: Seq<(int, bool)> = [];
+               var s: Set<int> = {{}}; var m: Map<bool, int> = {{}}; var k: Map<int, real> = {{}};
+               at Idle {{ on a {{
+                 `if` += 1; o = Some(P(`if`, true)); q = [(`if`, false)]; s = {{`if`, `if` + 1}};
+                 m = {{true: `if`}}; k = {{`if`: 1.0 / 3}}; goto Busy;
+               }} }}
+               at Busy {{ on b {{
+                 assert o.unwrap().`in` == q[0].0 && m[true] in s && k[`if`] < 1; goto Idle;
+               }} }}
+               invariant stated: {invariant};
+             }}"
+        )
+    };
+    let report = Folder::model(&model("true")).json(0, &["check", "m.snt", "--invariant"]);
+    let cases = report["checks"][0]["invariant"].as_array().unwrap();
+    let cases = Vec::from_iter(cases.iter().map(|case| case.as_str().unwrap()));
+    let check = |code, cases: &[&str]| {
+        Folder::model(&model(&cases.join(" || "))).text(code, &["check", "m.snt", "--max-depth=9"])
+    };
+    check(3, &cases);
+    check(1, &cases[1..]);
+    assert_has(
+        &cases.concat(),
+        &["at(Busy)", "o is Some(_1)", "q[0].0", "m[true]", " in s)", "1.0/3"],
+    );
+}
+
+#[test]
 fn the_benchmarks_are_proved_and_their_bugs_found() {
     let folder = Folder::with(&[]);
     for name in ["bakery", "ticket", "buffer"] {
@@ -75,7 +108,36 @@ fn an_unfinished_search_names_what_grows_and_bounds_that_end_it() {
         assert_has(&Folder::model(&bounded).text(0, &["explore", "m.snt"]), &["model's bounds"]);
     }
     let text = folder.text(3, &["check", "m.snt", "--max-states=400"]);
-    assert_has(&text, &["runs of up to 399 steps", "`jobs` keeps growing; `bound jobs.len() <= "]);
+    assert_has(
+        &text,
+        &["runs of up to 399 steps", "`jobs` was still growing; `bound jobs.len() <= "],
+    );
+    assert_has(&text, &["`debt` was still falling; `bound debt is Some(_1) ==> _1 >= "]);
+}
+
+#[test]
+fn a_suggested_bound_lets_its_variable_move() {
+    let folder = Folder::model(
+        "input tick;
+         machine M { var n: int = 0; var late: int = 0; on tick { n += 1; if n > 300 { late += 1; } } accept late >= 0; }",
+    );
+    let report = folder.json(3, &["explore", "m.snt", "--max-states=900"]);
+    let bounds = crate::each(&report["growing"], "bound");
+    assert!(bounds[1].starts_with("late <= ") && bounds[1] != "late <= 0", "{bounds:?}");
+}
+
+#[test]
+fn no_bound_is_suggested_where_none_could_stand_or_help() {
+    let counting = Folder::model(
+        "input tick(n: int); machine C(n: int) = tick(n); C(n + 1); machine M = C(0);",
+    );
+    let report = counting.json(3, &["explore", "m.snt", "--max-states=400"]);
+    assert_eq!(report["growing"], json!([{"variable": "n", "bound": null}]));
+    let finite = Folder::model(
+        "input up; input ask; fn deep(n: int) -> int = deep(n + 1);
+         machine M { var n: int = 0; on up where n < 99 { n += 1; } on ask where n == 99 { n = deep(0); } }",
+    );
+    assert_eq!(finite.json(3, &["explore", "m.snt"])["growing"], json!([]));
 }
 
 #[test]

@@ -4,12 +4,9 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use sennit::check::{Report, Verdict};
-use sennit::explore::{Generalise, Goal, Options};
-use sennit::logic::{Relation, Sort, Truth, Value, Var};
-use sennit::machine::{Subject, System};
-use sennit::prove::{Invariant, is_certified};
+use sennit::explore::{Generalise, Options};
 
-use crate::{loaded, report, report_with};
+use crate::{report, report_with};
 
 const ACTIONS: &str = "input a; input b; input c; input put(v: int); output got(v: int);";
 
@@ -111,33 +108,6 @@ fn their_buggy_twins_fail_and_are_not_proved_if_the_prover_goes_first() {
         let source = twin(text, true);
         assert_eq!(report(&source).0.verdict, Verdict::Fails, "{name}");
         assert_ne!(forced(&source, Duration::from_secs(1)).verdict, Verdict::Holds, "{name}");
-    }
-}
-
-#[test]
-fn a_damaged_invariant_is_not_certified() {
-    let source = format!(
-        "{ACTIONS} machine M {{ var x: int = 0; var y: int = 0; var on_hold: bool = false;
-           on a {{ x += 1; }} on b where y < x {{ y += 1; on_hold = !on_hold; }} invariant i: y <= x; }}
-         check it: safe(M);"
-    );
-    let (model, invariant) = (loaded(&source).model, report(&source).0.invariant.unwrap());
-    let system = System::new(&model, Subject::Machine(model.checks[0].operands[0])).unwrap();
-    let passes = |goal, damage: &dyn Fn(&mut Invariant)| {
-        let mut copy = invariant.clone();
-        damage(&mut copy);
-        is_certified(&system, goal, &copy, &Options::default())
-    };
-    assert!(passes(Goal::Error, &|_| {}));
-    assert!(!passes(Goal::ErrorOrAcceptance, &|_| {}));
-    assert!(!passes(Goal::Error, &|invariant| invariant.starts.clear()));
-    for at in 0..invariant.cases.len() {
-        let x = Value::from(Var { index: 0, sort: Sort::Int });
-        let small = Truth::relate(&x, Relation::Less, &Value::int(1_000_000));
-        let narrow = |i: &mut Invariant| small.clone().add_to(&mut i.cases[at].atoms).unwrap();
-        assert!(!passes(Goal::Error, &narrow));
-        assert!(!passes(Goal::Error, &|invariant| invariant.cases[at].atoms.clear()));
-        assert!(!passes(Goal::Error, &|i| i.cases[at].steps.retain(|step| step.target == at)));
     }
 }
 

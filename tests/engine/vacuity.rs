@@ -40,6 +40,20 @@ fn an_action_that_only_the_pattern_rules_out_is_no_sign() {
 }
 
 #[test]
+fn a_pattern_only_cannot_come_first() {
+    for pattern in ["close", "close -> open", "P"] {
+        let check = format!("machine P = (close; open)+; check c: never(Door, {pattern});");
+        let [warning] = &warnings(&check)[..] else { panic!("{pattern}") };
+        assert!(warning.contains("`Door` does it later") && warning.contains("`...;`"));
+    }
+    for property in
+        ["never(Door, close; close)", "never(Door, open; open)", "!possible(Door, close)"]
+    {
+        assert!(warnings(&format!("check c: {property};")).is_empty(), "{property}");
+    }
+}
+
+#[test]
 fn empty_holds_only_because_the_model_does_not_accept() {
     let [warning] = &warnings("check c: empty(Door || open);")[..] else { panic!() };
     assert!(warning.contains("`Door` does not accept") && warning.contains("`never`"));

@@ -91,7 +91,8 @@ impl Builder<'_> {
             side if !is_named || side.strip_suffix('.') == Some(&definition.name) => side.clone(),
             side => format!("{side}{}.", definition.name),
         };
-        self.variable(&prefix, &definition.variables[index], alive)
+        let has_rules = matches!(definition.body, MachineBody::Rules(_));
+        self.variable(&prefix, &definition.variables[index], alive, has_rules)
     }
 
     /// The outline of a machine in the slots from `start` on that names these actions.
@@ -160,6 +161,7 @@ impl Builder<'_> {
             storage: Storage::Slot(state),
             alive: None,
             state_names: Some(names),
+            is_boundable: false,
         });
     }
 

@@ -164,7 +164,13 @@ impl<'m> Builder<'m> {
     }
 
     /// Slots for a variable, which is shown unless the checker made it up.
-    fn variable(&mut self, prefix: &str, variable: &Variable, alive: Option<Slot>) -> Storage {
+    fn variable(
+        &mut self,
+        prefix: &str,
+        variable: &Variable,
+        alive: Option<Slot>,
+        is_boundable: bool,
+    ) -> Storage {
         let storage = self.layout.place(&variable.ty, &mut self.scratch);
         if !variable.name.is_empty() {
             let (name, ty) = (format!("{prefix}{}", variable.name), variable.ty.clone());
@@ -174,6 +180,7 @@ impl<'m> Builder<'m> {
                 storage: storage.clone(),
                 alive,
                 state_names: None,
+                is_boundable,
             });
         }
         storage

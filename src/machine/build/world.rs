@@ -27,8 +27,11 @@ impl Builder<'_> {
     ) -> Built {
         let (start, shown, model) = (self.layout.end(), self.layout.shown.len(), self.model);
         let prefix = self.prefix.clone();
-        let shared =
-            model.shared.iter().map(|variable| self.variable(&prefix, variable, alive)).collect();
+        let shared = model
+            .shared
+            .iter()
+            .map(|variable| self.variable(&prefix, variable, alive, true))
+            .collect();
         let world = Arc::new(World {
             shared,
             shared_slots: start..self.layout.end(),
