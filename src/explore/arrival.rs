@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 
 use super::Goal;
-use super::cache::{Cache, Miss};
 use super::graph::Target;
 use super::search::{Go, Halt, Search};
 use super::store::{NO_STATE, StateId};
@@ -143,36 +142,24 @@ impl Search<'_> {
         Ok(Target::Error(graph.faults.len() as u32 - 1))
     }
 
-    fn cache(&mut self, question: Question) -> &mut Cache {
-        match question {
-            Question::HasFlaw => &mut self.flaws,
-            Question::Accepts => &mut self.accepts,
-        }
-    }
-
-    /// The cache's answer, if it has one.
+    /// The cache's answer, if it has one or can learn it.
     fn answer(&mut self, question: Question, state: &[u64]) -> Go<Option<bool>> {
-        let (mut walk, states) = (std::mem::take(&mut self.second_walk), self.store.len().into());
-        let mut answer = self.cache(question).has_path(state, &mut walk);
-        if walk.misses.is_empty() {
-            self.cache(question).served += 1;
-        } else if !self.options.plain && self.cache(question).has_room(states) {
-            self.learn(question, state, &walk.misses)?;
-            answer = self.cache(question).has_path(state, &mut walk);
-        }
-        self.second_walk = walk;
-        Ok(answer)
-    }
-
-    fn learn(&mut self, question: Question, state: &[u64], misses: &[Miss]) -> Go {
-        self.packing.load(state, &mut self.cx);
-        let cache = match question {
-            Question::HasFlaw => &mut self.flaws,
-            Question::Accepts => &mut self.accepts,
+        let (cache, walk) = match question {
+            Question::HasFlaw => (&mut self.flaws, &mut self.walks.flaws),
+            Question::Accepts => (&mut self.accepts, &mut self.walks.accepts),
         };
-        let run = &mut |cx: &mut Cx| question.ask(&*self.system.machine, cx).map(|()| 0);
-        let grown = cache.grow(misses, state, (&mut self.cx, &mut self.packing), run);
-        self.unless_doubt(grown)
+        cache.walk_one(state, walk);
+        let mut grown = Ok(());
+        if walk.misses.is_empty() {
+            cache.served += 1;
+        } else if !self.options.plain && cache.has_room(self.store.len().into()) {
+            self.packing.load(state, &mut self.cx);
+            let run = &mut |cx: &mut Cx| question.ask(&*self.system.machine, cx).map(|()| 0);
+            grown = cache.grow(&walk.misses, state, (&mut self.cx, &mut self.packing), run);
+            cache.walk_one(state, walk);
+        }
+        let answer = cache.has_path(walk, 0);
+        self.unless_doubt(grown.map(|()| answer))
     }
 
     /// Judges a concrete state, if that can be done.

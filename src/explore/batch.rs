@@ -7,15 +7,17 @@ use std::ops::Range;
 
 use super::Goal;
 use super::arrival::Known;
-use super::cache::{Cache, Walk};
+use super::cache::{Cache, Visit, Walk};
 use super::crew::Crew;
 use super::graph::{Edge, Target};
 use super::packing::{Field, Words};
-use super::search::{Go, Search};
+use super::search::{Go, Search, Walks};
 use super::store::{NO_STATE, StateId, Store, hash};
 
-/// How many successors to gather before looking them up, so that their cache misses overlap.
-const LOOKUPS: usize = 128;
+/// About how many nodes and leaves to visit in one walk. The successors that it finds are looked up
+/// together, so that their cache misses overlap.
+const VISITS: usize = 2048;
+const MOST_SOURCES: usize = 128;
 /// How many states a thread takes at a time, at least and at most. Runs are short while the
 /// cache is learning, since what one state teaches it serves only the runs after.
 const SHORT_RUN: u32 = 64;
@@ -33,13 +35,17 @@ struct Successor {
     /// The stored state that it is, if any.
     stored: StateId,
     known: Known,
+    /// How many later steps to the same state were dropped.
+    repeats: u32,
 }
 
 /// One thread's work.
 #[derive(Default)]
 pub struct Batch {
     run: Range<StateId>,
-    walk: Walk,
+    walks: Walks,
+    /// How many states to walk for at once.
+    sources: usize,
     /// The first `len` are those to act on. Their packed states are in `states`.
     successors: Vec<Successor>,
     states: Vec<u64>,
@@ -49,7 +55,7 @@ pub struct Batch {
     hard: Vec<StateId>,
     /// For each label, the last state that had a step on it, plus 1.
     last_source: Vec<StateId>,
-    /// By hash, where among the successors a new and sound state may be.
+    /// By hash, where among the successors a new state may be.
     recent: Vec<u32>,
 }
 
@@ -86,60 +92,58 @@ impl Batch {
 
     #[inline(always)]
     fn fill_sized(&mut self, shared: Shared, words: usize) {
-        let mut sifted = 0;
-        for id in self.run.clone() {
-            if !self.gather(id, shared, words) {
-                self.hard.push(id);
+        let Range { start: mut first, end } = self.run;
+        while first < end {
+            let ids = first..end.min(first.saturating_add(self.sources.max(1) as u32));
+            let (states, sifted) = (shared.store.span(ids), self.len);
+            shared.steps.walk(states, words, &mut self.walks.steps);
+            let (count, work) = (states.len() / words, self.walks.steps.work());
+            self.sources = (count * VISITS / work.max(1)).min(MOST_SOURCES);
+            if self.len + work > self.successors.len() {
+                self.successors.resize(2 * (self.len + work), Successor::default());
             }
-            if self.len - sifted >= LOOKUPS || id + 1 == self.run.end {
-                self.sift(sifted, shared, words);
-                self.judge(sifted, shared, words);
-                sifted = self.len;
+            self.states.resize(self.states.len().max(self.successors.len() * words), 0);
+            for (at, state) in states.chunks_exact(words).enumerate() {
+                if !self.gather(at, first + at as u32, state, shared) {
+                    self.hard.push(first + at as u32);
+                }
             }
+            self.sift(sifted, shared, words);
+            if !shared.keeps_repeats {
+                self.drop_repeats(sifted, words);
+            }
+            self.judge(sifted, shared, words);
+            first += count as u32;
         }
     }
 
-    /// Adds a state's successors, unless it needs more than the cache.
+    /// Adds the successors of one of the walk's sources, unless it needs more than the cache.
     #[inline(always)]
-    fn gather(&mut self, id: StateId, shared: Shared, words: usize) -> bool {
-        let (state, cache) = (shared.store.get_sized(id, words), shared.steps);
-        if shared.constraint.get(state) != 0 {
+    fn gather(&mut self, at: usize, source: StateId, state: &[u64], shared: Shared) -> bool {
+        let (walk, cache, words) = (&self.walks.steps, shared.steps, state.len());
+        let leaves = walk.leaves(at);
+        if shared.constraint.get(state) != 0
+            || walk.is_missed[at]
+            || leaves.is_empty() && shared.minds_deadlock
+        {
             return false;
         }
-        cache.walk(state, &mut self.walk);
-        let leaves = self.walk.leaves().len();
-        if !self.walk.misses.is_empty() || leaves == 0 && shared.minds_deadlock {
+        let (mut len, mut has_repeats) = (self.len, false);
+        for &leaf in leaves {
+            let label = cache.outcome(leaf);
+            let Some(last_source) = self.last_source.get_mut(label as usize) else { return false };
+            has_repeats |= std::mem::replace(last_source, source + 1) == source + 1;
+            let target = &mut self.states[len * words..][..words];
+            cache.apply(walk, leaf, target);
+            let hash = hash(&*target);
+            shared.store.prefetch_entry(hash);
+            self.successors[len] = Successor { hash, source, label, ..Successor::default() };
+            len += usize::from(shared.keeps_edges | !is_same(target, state));
+        }
+        if has_repeats && has_same_step(cache, walk, leaves, words) {
             return false;
         }
-        let (mut len, mut has_repeats, mut is_ready) = (self.len, false, true);
-        if (len + leaves) * words > self.states.len() || len + leaves > self.successors.len() {
-            self.successors.resize(2 * (len + leaves), Successor::default());
-            self.states.resize(self.successors.len() * words, 0);
-        }
-        self.walk.each_leaf(
-            state,
-            #[inline(always)]
-            |leaf, base| {
-                let label = cache.outcomes[leaf as usize];
-                let Some(last_source) = self.last_source.get_mut(label as usize) else {
-                    return is_ready = false;
-                };
-                has_repeats |= std::mem::replace(last_source, id + 1) == id + 1;
-                let target = &mut self.states[len * words..][..words];
-                cache.apply(leaf, &base[..words], target);
-                let hash = hash(target);
-                shared.store.prefetch_entry(hash);
-                let known = Known::Nothing;
-                self.successors[len] =
-                    Successor { hash, source: id, label, stored: NO_STATE, known };
-                len +=
-                    usize::from(shared.keeps_edges | (0..words).any(|at| target[at] != state[at]));
-            },
-        );
-        if !is_ready || has_repeats && has_same_step(cache, &self.walk, state) {
-            return false;
-        }
-        self.steps += leaves as u64;
+        self.steps += leaves.len() as u64;
         self.len = len;
         true
     }
@@ -166,35 +170,37 @@ impl Batch {
         );
     }
 
-    /// Asks the caches about the new states from `first` on, and drops the repeats of sound ones.
+    /// Drops most of the successors from `first` on that repeat an earlier one.
     #[inline(always)]
-    fn judge(&mut self, first: usize, shared: Shared, words: usize) {
+    fn drop_repeats(&mut self, first: usize, words: usize) {
         self.retain(
             first,
             words,
             #[inline(always)]
-            |batch, at| {
-                let Batch { successors, states, recent, walk, .. } = batch;
-                let state = &states[at * words..][..words];
+            |Batch { successors, states, recent, .. }, at| {
                 let recent = &mut recent[successors[at].hash as usize % RECENT];
-                let earlier = *recent as usize;
-                if successors[at].stored != NO_STATE {
-                    return true;
-                } else if earlier < at
-                    && successors[earlier].known != Known::Nothing
-                    && (0..words).all(|word| states[earlier * words + word] == state[word])
-                {
-                    successors[at].known = successors[earlier].known;
-                    return shared.keeps_repeats;
-                }
-                *recent = at as u32;
-                if shared.flaws.has_path(state, walk) == Some(false) {
-                    let accepts = shared.accepts.has_path(state, walk);
-                    successors[at].known = accepts.map_or(Known::Sound, Known::Accepts);
-                }
-                true
+                let earlier = at.min(*recent as usize);
+                let state = |at: usize| &states[at * words..][..words];
+                let is_repeat = (earlier < at) & is_same(state(earlier), state(at));
+                successors[earlier].repeats += u32::from(is_repeat);
+                *recent = if is_repeat { earlier } else { at } as u32;
+                !is_repeat
             },
         );
+    }
+
+    /// Asks the caches about the states from `first` on.
+    #[inline(always)]
+    fn judge(&mut self, first: usize, shared: Shared, words: usize) {
+        let (states, walks) = (&self.states[first * words..self.len * words], &mut self.walks);
+        shared.flaws.walk(states, words, &mut walks.flaws);
+        shared.accepts.walk(states, words, &mut walks.accepts);
+        for (at, successor) in self.successors[first..self.len].iter_mut().enumerate() {
+            if shared.flaws.has_path(&walks.flaws, at) == Some(false) {
+                let accepts = shared.accepts.has_path(&walks.accepts, at);
+                successor.known = accepts.map_or(Known::Sound, Known::Accepts);
+            }
+        }
     }
 
     /// Keeps the successors from `first` on that pass a test, which sees each in its new place.
@@ -216,14 +222,21 @@ impl Batch {
     }
 }
 
-/// Whether two of a walk's leaves have the same label and lead to the same state.
+/// Makes no branch.
+#[inline(always)]
+fn is_same(first: &[u64], second: &[u64]) -> bool {
+    first.iter().zip(second).fold(0, |bits, (first, second)| bits | first ^ second) == 0
+}
+
+/// Whether two of the leaves have the same label and lead to the same state.
 #[inline(never)]
-fn has_same_step(cache: &Cache, walk: &Walk, state: &[u64]) -> bool {
-    let (mut target, mut steps) = (Words::from_slice(state), smallvec::SmallVec::<[_; 32]>::new());
-    walk.each_leaf(state, |leaf, base| {
-        cache.apply(leaf, base, &mut target);
-        steps.push((cache.outcomes[leaf as usize], hash(&target)));
-    });
+fn has_same_step(cache: &Cache, walk: &Walk, leaves: &[Visit], words: usize) -> bool {
+    let mut target = Words::from_elem(0, words);
+    let step = |&leaf: &Visit| {
+        cache.apply(walk, leaf, &mut target);
+        (cache.outcome(leaf), hash(&target))
+    };
+    let mut steps: smallvec::SmallVec<[_; 32]> = leaves.iter().map(step).collect();
     steps.sort_unstable();
     steps.windows(2).any(|pair| pair[0] == pair[1])
 }
@@ -245,12 +258,12 @@ impl Search<'_> {
             self.fill(&mut batches[..threads]);
             batches[..threads].iter().try_for_each(|batch| self.keep(batch))?;
             // These come last, as they may repack the states.
-            let (size, mut hard) = (self.steps.size(), 0);
+            let (lessons, mut hard) = (self.steps.lessons, 0);
             for batch in &batches[..threads] {
                 self.expand_by_evaluator(&batch.hard)?;
                 hard += batch.hard.len() as u32;
             }
-            let is_learning = self.steps.size() != size && hard > length / 8;
+            let is_learning = self.steps.lessons != lessons && hard > length / 8;
             self.run_length = if is_learning { most / 2 } else { most * 2 };
         }
         self.batches = batches;
@@ -288,7 +301,7 @@ impl Search<'_> {
         self.flaws.served += judged as u64;
         self.accepts.served += judged as u64;
         let states = batch.states.chunks_exact(self.packing.words);
-        for (at, (&Successor { hash, source, label, stored, known }, state)) in
+        for (at, (&Successor { hash, source, label, stored, known, repeats }, state)) in
             successors.iter().zip(states).enumerate()
         {
             if let Some(next) = successors.get(at + AHEAD) {
@@ -299,7 +312,9 @@ impl Search<'_> {
                 Some(id) => Target::State(id),
                 None => self.arrive(state, hash, source, known)?,
             };
-            self.counts.errors += u64::from(matches!(target, Target::Error(_)));
+            if let Target::Error(_) = target {
+                self.counts.errors += 1 + u64::from(repeats);
+            }
             if let Some(graph) = &mut self.graph {
                 graph.edges.push(Edge { source, label, target });
             }

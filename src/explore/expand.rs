@@ -82,8 +82,7 @@ impl Search<'_> {
             return false;
         }
         self.look_for_coverer(id, self.level_end);
-        // A deeper coverer would make the traces through this state longer.
-        self.covered.get(&id).is_some_and(|&coverer| coverer < self.level_end)
+        self.is_left_to_coverer(id)
     }
 
     fn grow_cache(&mut self, id: StateId) -> Go {
@@ -91,8 +90,9 @@ impl Search<'_> {
             return Ok(());
         }
         let state = self.store.get(id);
-        self.steps.walk(state, &mut self.walk);
-        if self.walk.misses.is_empty() {
+        let walk = &mut self.walks.steps;
+        self.steps.walk_one(state, walk);
+        if walk.misses.is_empty() {
             return Ok(());
         }
         self.packing.load(state, &mut self.cx);
@@ -102,8 +102,7 @@ impl Search<'_> {
             }
             _ => Ok(EVALUATE),
         };
-        let grown =
-            self.steps.grow(&self.walk.misses, state, (&mut self.cx, &mut self.packing), run);
+        let grown = self.steps.grow(&walk.misses, state, (&mut self.cx, &mut self.packing), run);
         self.unless_doubt(grown)?;
         self.make_room()
     }
@@ -114,7 +113,7 @@ impl Search<'_> {
         let evaluation = Evaluation { system, any_step, packing, cache: steps };
         let started = (options.threads > 1).then(Instant::now);
         if let [id] = *group {
-            let paths = evaluation.open_paths(cx, &mut self.walk, store.get(id));
+            let paths = evaluation.open_paths(cx, &mut self.walks.steps, store.get(id));
             self.pace = started.map_or(self.pace, |started| (self.pace + started.elapsed()) / 2);
             return vec![paths];
         } else if group.is_empty() {
@@ -150,21 +149,28 @@ impl Search<'_> {
             self.packing.load(self.store.get(id), &mut self.cx);
         }
         self.steps.served += paths.cached;
-        let ends = self.encode(paths)?;
+        let mut ends = self.encode(paths)?;
         let state = Words::from_slice(self.store.get(id));
         let ready = self.ready_steps(&state);
         if self.goal == Goal::ErrorOrDeadlock && ready.is_empty() {
             self.look_for_deadlock(id, &state)?;
         }
-        for (_, words) in &ready {
-            self.store.prefetch_state(hash(words), words.len());
+        for (_, words, hash) in &ready {
+            self.store.prefetch_state(*hash, words.len());
         }
         let mut steps = Vec::with_capacity(ready.len() + ends.len());
-        for (label, words) in ready {
-            steps.push((label, self.find_or_arrive(&words, id, Known::Nothing)?));
+        for (label, words, hash) in ready {
+            steps.push((label, self.find_or_arrive(&words, hash, id, Known::Nothing)?));
+        }
+        if self.haste.is_on() {
+            ends.sort_by_key(|(_, end)| !self.may_widen(&state, end));
         }
         for (label, end) in ends {
+            let (may_widen, stored) = (self.may_widen(&state, &end), self.store.len());
             steps.push((label, self.reach(id, &state, end)?));
+            if may_widen && self.store.len() > stored && self.is_left_to_successor(id) {
+                break;
+            }
         }
         let identity = |&(label, (target, key)): &(u32, Reached)| (label, target.state(), key);
         steps.sort_unstable_by_key(identity);
@@ -179,21 +185,32 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn ready_steps(&mut self, state: &[u64]) -> Vec<(u32, Words)> {
-        let (mut ready, constraint) = (Vec::new(), &self.packing.zone(state).constraint);
-        if constraint.variables == 0 {
-            self.steps.walk(state, &mut self.walk);
-            ready.reserve(self.walk.leaves().len());
-            self.walk.each_leaf(state, |leaf, base| {
-                if is_ready(&self.steps, leaf, constraint) {
-                    let mut target = Words::from_slice(base);
-                    self.steps.apply(leaf, base, &mut target);
-                    self.store.prefetch_entry(hash(&target));
-                    ready.push((self.steps.outcomes[leaf as usize], target));
-                }
-            });
+    /// Whether a step changes only what can be symbolic, so that its target may cover its source.
+    fn may_widen(&self, source: &[u64], end: &End<Changes>) -> bool {
+        let is_harmless = |&(field, code): &(usize, u32)| {
+            self.system.layout.slots.get(field).is_none_or(|slot| slot.is_open)
+                || self.packing.fields[field].get(source) == code
+        };
+        matches!(end, End::State(changes) if changes.iter().all(is_harmless))
+    }
+
+    /// Each one's label, and its target with its hash.
+    fn ready_steps(&mut self, state: &[u64]) -> Vec<(u32, Words, u64)> {
+        let (cache, walk) = (&self.steps, &mut self.walks.steps);
+        let constraint = &self.packing.zone(state).constraint;
+        if constraint.variables > 0 {
+            return Vec::new();
         }
-        ready
+        cache.walk_one(state, walk);
+        let ready = walk.leaves(0).iter().filter(|&&leaf| is_ready(cache, leaf, constraint));
+        let steps = ready.map(|&leaf| {
+            let mut target = Words::from_slice(state);
+            cache.apply(walk, leaf, &mut target);
+            let hash = hash(&target);
+            self.store.prefetch_entry(hash);
+            (cache.outcome(leaf), target, hash)
+        });
+        steps.collect()
     }
 
     /// Numbers the paths' labels and values, and notes the paths that were given up.
@@ -220,14 +237,19 @@ impl Search<'_> {
                 for (field, code) in changes {
                     self.packing.fields[field].set(&mut words, code);
                 }
-                self.find_or_arrive(&words, source, Known::Sound)
+                self.find_or_arrive(&words, hash(&words), source, Known::Sound)
             }
             End::Other(status, key) => Ok((self.leave_out(status, source)?, key)),
         }
     }
 
-    fn find_or_arrive(&mut self, state: &[u64], source: StateId, known: Known) -> Go<Reached> {
-        let hash = hash(state);
+    fn find_or_arrive(
+        &mut self,
+        state: &[u64],
+        hash: u64,
+        source: StateId,
+        known: Known,
+    ) -> Go<Reached> {
         let target = match self.store.find(state, hash) {
             Some(id) => Target::State(id),
             None => self.arrive(state, hash, source, known)?,

@@ -7,6 +7,7 @@ mod cache;
 mod crew;
 mod expand;
 mod graph;
+mod haste;
 mod index;
 mod packing;
 mod parents;
@@ -55,6 +56,9 @@ pub struct Options {
     pub plain: bool,
     /// When a check looks for an invariant. An exploration is always exact.
     pub generalise: Generalise,
+    /// How many states it may expand only to keep traces shortest before it hurries, if it ever may.
+    #[doc(hidden)]
+    pub patience: Option<u32>,
     /// Setting it ends the search, inconclusively.
     pub interrupt: Arc<AtomicBool>,
     /// Is told about ten times a second how far the search has come, and at its first error.
@@ -86,6 +90,7 @@ impl Default for Options {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             plain: false,
             generalise: Generalise::OnGrowth,
+            patience: Some(32),
             interrupt: Arc::default(),
             progress: None,
         }

@@ -27,7 +27,13 @@ pub struct Field {
 impl Field {
     #[inline(always)]
     pub fn get(self, words: &[u64]) -> u32 {
-        (words[self.word as usize] >> self.shift) as u32 & self.mask
+        self.get_from(words[self.word as usize])
+    }
+
+    /// The same, given its own word.
+    #[inline(always)]
+    pub fn get_from(self, word: u64) -> u32 {
+        (word >> self.shift) as u32 & self.mask
     }
 
     #[inline]
@@ -37,8 +43,9 @@ impl Field {
     }
 
     /// Sets all its bits.
+    #[inline(always)]
     pub fn fill(self, words: &mut [u64]) {
-        self.set(words, self.mask);
+        words[self.word as usize] |= u64::from(self.mask) << self.shift;
     }
 
     fn bits(self) -> u32 {

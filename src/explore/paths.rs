@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::ControlFlow;
 
-use super::cache::{Cache, EVALUATE, Prefix, Walk};
+use super::cache::{Cache, EVALUATE, Prefix, Visit, Walk};
 use super::graph::Guarded;
 use super::packing::Packing;
 use super::successor::{Successor, advance, settle};
@@ -37,22 +37,22 @@ pub struct Evaluation<'a> {
 }
 
 /// Whether a leaf is a step of a state as it stands.
-pub fn is_ready(cache: &Cache, leaf: u32, constraint: &Constraint) -> bool {
-    constraint.variables == 0 && cache.outcomes[leaf as usize] != EVALUATE
+pub fn is_ready(cache: &Cache, leaf: Visit, constraint: &Constraint) -> bool {
+    constraint.variables == 0 && cache.outcome(leaf) != EVALUATE
 }
 
 impl Evaluation<'_> {
     pub fn open_paths(self, cx: &mut Cx, walk: &mut Walk, state: &[u64]) -> Paths {
         let Evaluation { system, any_step, packing, cache } = self;
         let constraint = &packing.zone(state).constraint;
-        cache.walk(state, walk);
-        let open = walk.leaves().iter().filter(|&&leaf| !is_ready(cache, leaf, constraint));
+        cache.walk_one(state, walk);
+        let open = walk.leaves(0).iter().filter(|&&leaf| !is_ready(cache, leaf, constraint));
         let missed = walk.misses.iter().flat_map(|&miss| cache.miss_prefixes(miss));
         let mut prefixes = open.map(|&leaf| cache.leaf_prefix(leaf)).chain(missed).peekable();
         if prefixes.peek().is_some() {
             packing.load(state, cx);
         }
-        let cached = walk.leaves().len() as u64;
+        let cached = walk.leaves(0).len() as u64;
         Paths { cached, ..Paths::from(system, cx, Some(any_step), constraint, prefixes) }
     }
 }

@@ -10,6 +10,7 @@ use super::batch::Batch;
 use super::cache::{Cache, Walk};
 use super::crew::Crew;
 use super::graph::{Graph, Labels};
+use super::haste::Haste;
 use super::index::Index;
 use super::packing::Packing;
 use super::store::{StateId, Store};
@@ -34,6 +35,14 @@ pub(super) type Go<T = ()> = Result<T, Halt>;
 
 type Companion<'c> = &'c mut dyn FnMut(&Search) -> ControlFlow<()>;
 
+/// One thread's walk through each cache.
+#[derive(Default)]
+pub(super) struct Walks {
+    pub steps: Walk,
+    pub flaws: Walk,
+    pub accepts: Walk,
+}
+
 pub struct Search<'s> {
     pub system: &'s System,
     pub cx: Cx,
@@ -49,9 +58,7 @@ pub struct Search<'s> {
     pub(super) steps: Cache,
     pub(super) flaws: Cache,
     pub(super) accepts: Cache,
-    /// For a state's steps, and for questions about its successors.
-    pub(super) walk: Walk,
-    pub(super) second_walk: Walk,
+    pub(super) walks: Walks,
     pub(super) batches: Vec<Batch>,
     /// How many states a batch takes at a time.
     pub(super) run_length: u32,
@@ -62,6 +69,7 @@ pub struct Search<'s> {
     pub(super) accepting: FixedBitSet,
     /// The stored states that a later one covers.
     pub(super) covered: HashMap<StateId, StateId>,
+    pub(super) haste: Haste,
     /// Where the level being expanded ends.
     pub(super) level_end: StateId,
     /// Whether the level being expanded is the last that the depth limit allows.
@@ -90,14 +98,14 @@ impl<'s> Search<'s> {
             steps: Cache::new(true),
             flaws: Cache::new(false),
             accepts: Cache::new(false),
-            walk: Walk::default(),
-            second_walk: Walk::default(),
+            walks: Walks::default(),
             batches: Vec::new(),
             run_length: 0,
             crew: None,
             pace: Duration::ZERO,
             accepting: FixedBitSet::new(),
             covered: HashMap::new(),
+            haste: Haste::default(),
             level_end: 0,
             is_at_depth_limit: false,
             counts: Counts::default(),
@@ -118,10 +126,11 @@ impl<'s> Search<'s> {
             if let Err(Halt::Mistake(mistake)) = self.levels(companion) {
                 return Err(*mistake);
             }
-            let trace = match self.found.take() {
-                Some((last, aim)) => self.trace(last, &aim)?,
-                None => None,
-            };
+            let found = self.found.take();
+            let mut trace = if found.is_some() { self.patient_trace()? } else { None };
+            if let (None, Some((last, aim))) = (&trace, found) {
+                trace = self.trace(last, &aim)?;
+            }
             self.drop_covered();
             self.graph.iter_mut().for_each(|graph| graph.edges.sort_by_key(|edge| edge.source));
             for (label, _) in &self.labels {

@@ -1,6 +1,8 @@
 //! Every state found, whole and in the order found, with a table that finds it again.
 
+use std::borrow::Borrow;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
@@ -14,6 +16,8 @@ pub type StateId = u32;
 pub const NO_STATE: StateId = StateId::MAX;
 
 const CHUNK_WORDS: usize = 1 << 18;
+/// A look-up compares so many entries at once, and seldom needs the next lot.
+const LOT: usize = 8;
 const FIRST_ENTRIES: usize = 1 << 10;
 /// A table of this many entries is a fair part of the memory, so it grows by half, not doubles.
 const MANY_ENTRIES: usize = 1 << 22;
@@ -52,25 +56,26 @@ pub struct Store {
     chunk_bits: u32,
     chunks: Vec<Pages<u64>>,
     parents: Parents,
-    /// Open addressing. An entry is 0, or a state's id plus 1 below as many hash bits as fit.
-    table: Pages<u32>,
+    /// Open addressing, by lots. An entry is 0, or a state's id plus 1 below as many hash bits as fit.
+    table: Pages<[u32; LOT]>,
     entries: usize,
     id_mask: u32,
 }
 
 #[inline(always)]
-pub fn hash(state: &[u64]) -> u64 {
-    let mix = |hash: u64, word: &u64| {
+pub fn hash(words: impl IntoIterator<Item = impl Borrow<u64>>) -> u64 {
+    let mix = |hash: u64, word: u64| {
         let product = u128::from(hash ^ word) * 0x9E37_79B9_7F4A_7C15;
         (product >> 64) as u64 ^ product as u64
     };
-    state.iter().fold(0x243F_6A88_85A3_08D3, mix).wrapping_mul(0xD6E8_FEB8_6659_FD93)
+    let words = words.into_iter().map(|word| *word.borrow());
+    words.fold(0x243F_6A88_85A3_08D3, mix).wrapping_mul(0xD6E8_FEB8_6659_FD93)
 }
 
 impl Store {
     pub fn new(words: usize) -> Store {
         let chunk_bits = (CHUNK_WORDS / words).max(1).ilog2();
-        let table = Pages::new(FIRST_ENTRIES, false).expect("one page of memory");
+        let table = Pages::new(FIRST_ENTRIES / LOT, false).expect("one page of memory");
         Store {
             words,
             chunk_bits,
@@ -102,9 +107,17 @@ impl Store {
         &self.chunks[(id >> self.chunk_bits) as usize].get()[at..at + words]
     }
 
+    /// The first of these states, and as many more as lie next to it.
+    pub fn span(&self, ids: Range<StateId>) -> &[u64] {
+        let (chunk, size) = (ids.start >> self.chunk_bits, 1 << self.chunk_bits);
+        let first = ids.start as usize % size;
+        let last = size.min(first + ids.len());
+        &self.chunks[chunk as usize].get()[first * self.words..last * self.words]
+    }
+
     #[inline(always)]
     fn home(&self, hash: u64) -> usize {
-        (((hash >> 32) * self.entries as u64) >> 32) as usize
+        (((hash >> 32) * (self.entries / LOT) as u64) >> 32) as usize
     }
 
     /// Starts to fetch the table entry at which a look-up begins.
@@ -113,40 +126,37 @@ impl Store {
         prefetch(&self.table.get()[self.home(hash)]);
     }
 
-    /// The next state from table entry `at` on whose entry agrees with a hash.
+    /// The first state whose entry agrees with a hash, and that passes the test.
     #[inline(always)]
-    fn candidate(&self, hash: u64, at: &mut usize) -> Option<StateId> {
-        let (table, ids) = (self.table.get(), self.id_mask);
+    fn candidate(&self, hash: u64, test: impl Fn(StateId) -> bool) -> Option<StateId> {
+        let (table, ids, mut at) = (self.table.get(), self.id_mask, self.home(hash));
         loop {
-            let Some(&entry) = table.get(*at) else {
-                *at = 0;
-                continue;
-            };
-            *at += 1;
-            if entry == 0 {
-                return None;
-            } else if (entry ^ hash as u32) & !ids == 0 {
-                return Some((entry & ids) - 1);
+            // This is at least `ids` where the entry is empty or disagrees.
+            let lot = table[at].map(|entry| (entry ^ (hash as u32 & !ids)).wrapping_sub(1));
+            let mut places = (0..LOT).fold(0, |all, at| all | u32::from(lot[at] < ids) << at);
+            while places != 0 {
+                let id = lot[places.trailing_zeros() as usize];
+                if test(id) {
+                    return Some(id);
+                }
+                places &= places - 1;
             }
+            if table[at][LOT - 1] == 0 {
+                return None;
+            }
+            at = if at + 1 == table.len() { 0 } else { at + 1 };
         }
     }
 
     /// Starts to fetch the state that a look-up will most likely compare with, and gives its id.
     #[inline(always)]
     pub fn prefetch_state(&self, hash: u64, words: usize) -> Option<StateId> {
-        self.candidate(hash, &mut self.home(hash))
-            .inspect(|&id| prefetch(&self.get_sized(id, words)[0]))
+        self.candidate(hash, |_| true).inspect(|&id| prefetch(&self.get_sized(id, words)[0]))
     }
 
     #[inline(always)]
     pub fn find(&self, state: &[u64], hash: u64) -> Option<StateId> {
-        let mut at = self.home(hash);
-        loop {
-            let id = self.candidate(hash, &mut at)?;
-            if self.holds_at(id, state) {
-                return Some(id);
-            }
-        }
+        self.candidate(hash, |id| self.holds_at(id, state))
     }
 
     #[inline(always)]
@@ -193,10 +203,11 @@ impl Store {
     fn enter(&mut self, id: StateId, hash: u64) {
         let (ids, mut at) = (self.id_mask, self.home(hash));
         let table = self.table.get_mut();
-        while table[at] != 0 {
+        while table[at][LOT - 1] != 0 {
             at = if at + 1 == table.len() { 0 } else { at + 1 };
         }
-        table[at] = hash as u32 & !ids | (id + 1);
+        let used: u32 = table[at].iter().map(|&entry| u32::from(entry != 0)).sum();
+        table[at][used as usize] = hash as u32 & !ids | (id + 1);
     }
 
     #[inline(never)]
@@ -212,7 +223,7 @@ impl Store {
         if is_large {
             clock.reserve(4 * (entries - self.entries) as u64)?;
         }
-        self.table = Pages::new(entries, is_large)?;
+        self.table = Pages::new(entries / LOT, is_large)?;
         (self.entries, self.id_mask) = (entries, u32::MAX >> last.leading_zeros());
         for id in 0..self.len() {
             if id + AHEAD < self.len() {

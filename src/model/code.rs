@@ -253,7 +253,7 @@ pub enum Update {
 }
 
 impl Update {
-    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+    pub fn operands(&self) -> impl DoubleEndedIterator<Item = &Expr> {
         use Update::*;
         let operands = match self {
             Push(only) | RemoveAt(only) | Insert(only) | Remove(only) => [Some(only), None],

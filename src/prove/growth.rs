@@ -79,7 +79,7 @@ impl Milestones {
     pub fn unfinished(&self, search: &Search, gap: &Gap) -> Option<Unfinished> {
         let down_to = |level| self.sizes.iter().rfind(|(own, _)| *own <= level).map(|size| size.1);
         let stages = [down_to(self.levels / 4)?, down_to(self.levels / 2)?, search.stored()];
-        let depth = self.whole_levels.checked_sub(1)?;
+        let depth = search.complete_depth(self.whole_levels.checked_sub(1)?);
         // A search that only could not follow some path has still run out of states.
         let has_run_out = gap.site.is_some() && search.stored() == self.stored;
         let growing = if has_run_out { Vec::new() } else { growing(search, stages) };

@@ -3,6 +3,7 @@
 mod bisimilar;
 mod can_finish;
 mod forgetting;
+mod haste;
 mod interrupt;
 mod library;
 mod logic;

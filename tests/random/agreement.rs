@@ -37,11 +37,9 @@ enum Mode {
 
 fn modes() -> [(Mode, Options); 3] {
     let generalising = Options { generalise: Generalise::First, ..options(false) };
-    [
-        (Mode::Default, options(false)),
-        (Mode::Plain, options(true)),
-        (Mode::Generalising, generalising),
-    ]
+    // Models this small would never exhaust the usual patience.
+    let hasty = Options { patience: Some(0), ..options(false) };
+    [(Mode::Default, hasty), (Mode::Plain, options(true)), (Mode::Generalising, generalising)]
 }
 
 fn trace_fault(

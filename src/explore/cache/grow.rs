@@ -48,14 +48,15 @@ impl Cache {
         (cx, packing): (&mut Cx, &mut Packing),
         run: &mut dyn FnMut(&mut Cx) -> Flow<u32>,
     ) -> Result<(), Doubt> {
+        self.lessons += 1;
         for &miss in misses {
             match self.record(miss, state, (cx, packing), run) {
                 Ok(runs) => self.build(miss, runs, packing),
                 Err(Setback::Doubt(doubt)) => return Err(doubt),
                 Err(Setback::Spoiled(sites)) => {
                     self.inlined.extend(sites);
-                    *self =
-                        Cache { inlined: take(&mut self.inlined), ..Cache::new(self.keeps_writes) };
+                    let (inlined, edition) = (take(&mut self.inlined), self.edition + 1);
+                    *self = Cache { inlined, edition, ..Cache::new(self.keeps_writes) };
                     return self.grow(&[None], state, (cx, packing), run);
                 }
             }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::effects::{Codes, Effects, codes};
 use super::nodes::{Nodes, Question, Target, Test};
-use crate::explore::packing::Packing;
+use crate::explore::packing::{Field, Packing, Words};
 use crate::logic::Value;
 use crate::machine::{Event, Loop, Round, Site, Writes};
 
@@ -18,7 +18,7 @@ const DONE: u32 = 1 << 31;
 /// A loop as some point of a path enters it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
-    entry: u32,
+    pub entry: u32,
     prelude: u32,
     pub is_writing: bool,
 }
@@ -59,34 +59,41 @@ impl Loops {
         self.nodes.len() as usize
     }
 
+    #[inline(always)]
+    fn write(&self, writes: u32, state: &mut [u64]) {
+        if writes != NO_WRITES {
+            let effect = self.effects.get(writes, state.len());
+            state.iter_mut().zip(effect).for_each(|(word, (kept, set))| *word = *word & kept | set);
+        }
+    }
+
+    /// Makes the writes that came before the loop, and gives the rest of the call.
+    #[inline(always)]
+    pub fn begin(&self, call: Call, state: &mut [u64]) -> Call {
+        self.write(call.prelude, state);
+        Call { prelude: NO_WRITES, ..call }
+    }
+
     /// The number of the loop's result, if it is known. The state is left as the loop leaves it.
-    pub fn run(&self, call: Call, state: &mut [u64]) -> Option<u32> {
+    pub fn run(&self, call: Call, state: &mut [u64], read: &mut impl FnMut(Field)) -> Option<u32> {
         let mut edge = Edge { writes: call.prelude, next: call.entry };
         loop {
-            if edge.writes != NO_WRITES {
-                let effect = self.effects.get(edge.writes, state.len());
-                state
-                    .iter_mut()
-                    .zip(effect)
-                    .for_each(|(word, (kept, set))| *word = *word & kept | set);
-            }
+            self.write(edge.writes, state);
             if edge.next >= DONE {
                 return Some(edge.next - DONE);
             }
             let answer = match self.nodes.get(edge.next).test {
-                Test::Field(field) => field.get(state),
-                Test::Loop(inner) => self.run_inner(inner, state)?,
+                Test::Field(field) => {
+                    read(field);
+                    field.get(state)
+                }
+                Test::Loop(inner) if inner.is_writing || inner.prelude == NO_WRITES => {
+                    self.run(inner, state, read)?
+                }
+                Test::Loop(inner) => self.run(inner, &mut Words::from_slice(state), read)?,
             };
-            edge = self.nodes.target(edge.next, answer)?;
+            edge = *self.nodes.target(edge.next, answer)?;
         }
-    }
-
-    #[inline(never)]
-    fn run_inner(&self, call: Call, state: &mut [u64]) -> Option<u32> {
-        if call.is_writing || call.prelude == NO_WRITES {
-            return self.run(call, state);
-        }
-        self.run(call, &mut SmallVec::<[u64; 8]>::from_slice(state))
     }
 
     /// What an event asked of the state, and the answer that it got. It learns a loop's run.
@@ -136,7 +143,7 @@ impl Loops {
         let mut node = first;
         for (at, &(question, answer)) in steps.iter().enumerate() {
             debug_assert_eq!(self.nodes.question(node), question, "a round's key says too little");
-            let edge = self.nodes.target(node, answer).unwrap_or_else(|| {
+            let edge = self.nodes.target(node, answer).copied().unwrap_or_else(|| {
                 let edge = match steps.get(at + 1) {
                     Some(&(then, _)) => {
                         Edge { writes: NO_WRITES, next: self.nodes.add(then, packing) }

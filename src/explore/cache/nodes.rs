@@ -81,17 +81,17 @@ impl<T: Target> Nodes<T> {
     }
 
     #[inline(always)]
-    pub fn target(&self, id: u32, answer: u32) -> Option<T> {
+    pub fn target(&self, id: u32, answer: u32) -> Option<&T> {
         let node = self.get(id);
         if answer >= node.len {
             return self.rare_target(id, answer);
         }
-        Some(self.targets[(node.table + answer) as usize]).filter(|target| !target.is_unknown())
+        Some(&self.targets[(node.table + answer) as usize]).filter(|target| !target.is_unknown())
     }
 
     #[inline(never)]
-    fn rare_target(&self, id: u32, answer: u32) -> Option<T> {
-        self.overflow.get(&(id, answer)).copied()
+    fn rare_target(&self, id: u32, answer: u32) -> Option<&T> {
+        self.overflow.get(&(id, answer))
     }
 
     pub fn attach(&mut self, id: u32, answer: u32, target: T) {

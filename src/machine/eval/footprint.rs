@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::model::{Clause, Expr, ExprKind, Name, Pattern, Stmt, StmtKind, Update};
+use crate::model::{Clause, Expr, ExprKind, Name, Pattern, Stmt, StmtKind};
 
 /// A loop's text.
 #[derive(Clone, Copy)]
@@ -134,7 +134,7 @@ impl Footprint {
             }
             Update(place, update) => {
                 self.place(place);
-                self.update(update);
+                update.operands().for_each(|operand| self.expr(operand));
             }
             Match(subject, arms) => {
                 self.expr(subject);
@@ -158,14 +158,5 @@ impl Footprint {
             Return(None) | Either(_) | Cover(_) | Do(_) => {}
         }
         stmt.blocks().into_iter().flatten().for_each(|inner| self.stmt(inner));
-    }
-
-    fn update(&mut self, update: &Update) {
-        use Update::*;
-        match update {
-            Push(value) | RemoveAt(value) | Insert(value) | Remove(value) => self.expr(value),
-            InsertAt(index, element) => [index, element].into_iter().for_each(|e| self.expr(e)),
-            Clear => {}
-        }
     }
 }

@@ -117,14 +117,7 @@ impl Live {
     }
 
     fn update(self, update: &Update) -> Live {
-        match update {
-            Update::InsertAt(index, value) => self.expr(value).expr(index),
-            Update::Push(value)
-            | Update::RemoveAt(value)
-            | Update::Insert(value)
-            | Update::Remove(value) => self.expr(value),
-            Update::Clear => self,
-        }
+        update.operands().rfold(self, Live::expr)
     }
 
     fn domain(mut self, domain: &Domain) -> Live {
