@@ -5,7 +5,7 @@ import argparse
 import shlex
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import inputs
@@ -68,7 +68,7 @@ JOBS = [
     Job("run suite.json -- sennit serve model.snt", COVERED, COVER),
     Job("run suite.json -- sennit serve mealy.dot", MEALY, COMPLETE),
     Job("convert graph.aut out.dot", GRAPH),
-    Job("convert graph.aut out.snt", GRAPH),
+    Job("convert graph.aut out.snt", replace(GRAPH, size=2_000)),
     Job("convert tariff.csv out.snt", SHEET),
     Job("convert model.snt out.xlsx", MODEL),
     Job("convert tariff.dmn out.snt", DMN),

@@ -116,7 +116,6 @@ impl<'s> Simulator<'s> {
     /// any other, and the values are those that a test would favour.
     pub fn take_any(&mut self) -> Result<bool, Error> {
         self.cx.solver.clock.remaining()?;
-        self.cx.solver.clock.reserve(0)?;
         let (mut wishes, mut first_trouble) = (self.wishes(), None);
         self.picker.random.shuffle(&mut wishes);
         for wish in wishes {
