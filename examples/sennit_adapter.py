@@ -46,42 +46,52 @@ class Adapter:
 
     def output(self, action: str, /, **args: object) -> None:
         """Reports an output. Any thread may call it while `serve` runs."""
+        message = {"op": "output", "action": action, "args": args}
         with self._lock:
-            self._unsent.append({"op": "output", "action": action, "args": args})
-            if not self._is_answering:
-                self._flush()
+            if self._held is None:
+                self._write(message)
+            else:
+                self._held.append(message)
+
+    def take_effect(self) -> None:
+        """Says that the input or reset happens now, so that the outputs so far came before it.
+
+        Without this call it happens when its method begins, and a refusal when it is raised.
+        """
+        with self._lock:
+            if self._held is not None:
+                self._write(*self._held)
+                self._held, self._has_effect = [], True
 
     def serve(self) -> None:
         """Answers Sennit until its input ends. Whatever else is printed goes to standard error."""
         self._lock = threading.Lock()
-        self._unsent: list[Message] = []
-        self._is_answering = False
+        # The outputs that must wait for the answer to a request.
+        self._held: list[Message] | None = None
+        # Neither the system nor its child processes may read or write the protocol's lines.
+        requests = os.fdopen(os.dup(0), "rb")
         self._pipe = os.fdopen(os.dup(1), "w", encoding="utf-8")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         try:
-            for line in sys.stdin.buffer:
+            for line in requests:
                 self._handle(json.loads(line))
         except Exception as error:
             with self._lock:
-                self._unsent = [{"op": "error", "message": repr(error)}]
-                self._flush()
+                self._write({"op": "error", "message": repr(error)})
             raise
         finally:
             self.close()
 
     def _handle(self, request: Message) -> None:
-        # What the system does in reaction to a request must come after the answer.
         with self._lock:
-            self._is_answering = True
+            self._held, self._has_effect = [], False
         answer = self._answer(request)
+        # The answer waits for this, or Sennit would take a slow reaction for silence.
+        quiet = [{"op": "quiet"}] if self.settle() else []
         with self._lock:
-            self._is_answering = False
-            self._unsent.insert(0, answer)
-            self._flush()
-        if self.settle():
-            with self._lock:
-                self._unsent.append({"op": "quiet"})
-                self._flush()
+            self._write(answer, *self._held, *quiet)
+            self._held = None
 
     def _answer(self, request: Message) -> Message:
         if request["op"] == "reset":
@@ -90,11 +100,12 @@ class Adapter:
         try:
             return {"op": "done", "result": getattr(self, "on_" + request["action"])(**request["args"])}
         except Refused:
+            if not self._has_effect:
+                self.take_effect()
             return {"op": "refused"}
 
-    def _flush(self) -> None:
+    def _write(self, *messages: Message) -> None:
         # Sennit may stop without waiting for the last lines, and then the input ends too.
         with contextlib.suppress(BrokenPipeError):
-            self._pipe.writelines(json.dumps(message) + "\n" for message in self._unsent)
+            self._pipe.writelines(json.dumps(message) + "\n" for message in messages)
             self._pipe.flush()
-        self._unsent.clear()
