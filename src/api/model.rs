@@ -117,7 +117,8 @@ impl Model {
     /// Explores a behaviour with finitely many concrete states, in order to find strategies in it.
     pub fn fsm(&self, behaviour: &str) -> Result<Fsm, Error> {
         let (model, machine) = &self.behaviour(behaviour)?;
-        with_stack(|| Mealy::of(model, *machine, &self.options)).map(Fsm).map_err(troubled)
+        let clock = &mut self.options.solver().clock;
+        with_stack(|| Mealy::of(model, *machine, &self.options, clock)).map(Fsm).map_err(troubled)
     }
 
     fn decide(&self, model: &model::Model, check: &Check) -> Result<Report, Error> {

@@ -54,11 +54,12 @@ pub struct Drawn {
     subject: Subject,
 }
 
-/// A machine as a Mealy machine, and the clock for the work on that.
+/// A machine as a Mealy machine, and the clock with the time that is left.
 pub fn load(model: &Model, machine: MachineId, limits: &Limits) -> Result<(Mealy, Clock), Failure> {
     let (name, options) = (&model.machines[machine.0].name, limits.options());
-    let mealy = progress::watch(name, &options, |options| Mealy::of(model, machine, options))?;
-    Ok((mealy, options.solver().clock))
+    let mut clock = options.solver().clock;
+    let extract = |options: &_| Mealy::of(model, machine, options, &mut clock);
+    Ok((progress::watch(name, &options, extract)?, clock))
 }
 
 impl Fsm {

@@ -12,7 +12,7 @@ use petgraph::graph::DiGraph;
 use super::instances::instances;
 use super::{Mealy, Response, StateName, Stimulus, Transition, Trouble, bits, refuse};
 use crate::explore::{self, Goal, Options, Search, StateId, Target};
-use crate::logic::{Clock, Names, Value};
+use crate::logic::{Clock, Names, Solver, Value};
 use crate::machine::{Label, Subject, System};
 use crate::model::{
     Action, ActionId, BehaviourKind, Direction, Graph, MachineBody, MachineId, Model,
@@ -22,14 +22,19 @@ const FINITE_HINT: &str = "give variables and parameters small types, such as `b
 
 impl Mealy {
     /// An imported Mealy machine as it is, unreachable states included, or any other as explored.
-    pub fn of(model: &Model, machine: MachineId, options: &Options) -> Result<Mealy, Trouble> {
+    /// The clock counts in the place of the options' own, so that further work can share it.
+    pub fn of(
+        model: &Model,
+        machine: MachineId,
+        options: &Options,
+        clock: &mut Clock,
+    ) -> Result<Mealy, Trouble> {
         if let MachineBody::Behaviour(behaviour) = &model.machines[machine.0].body
             && let BehaviourKind::Instance(named, _) = behaviour.kind
             && let MachineBody::Graph(_) = model.machines[named.0].body
         {
-            return Mealy::of(model, named, options);
+            return Mealy::of(model, named, options, clock);
         }
-        let clock = &mut options.solver().clock;
         if let MachineBody::Graph(graph) = &model.machines[machine.0].body
             && let Some(edge) = graph.edges.iter().flatten().next()
         {
@@ -41,7 +46,8 @@ impl Mealy {
         }
         let mistake = |mistake| Trouble::Mistake(Box::new(mistake), model.sources.clone());
         let system = System::new(model, Subject::Machine(machine)).map_err(mistake)?;
-        let mut search = Search::new(&system, Goal::Everything, options, options.solver());
+        let solver = || Solver::new(options.plain, options.solver_timeout, clock.clone());
+        let mut search = Search::new(&system, Goal::Everything, options, solver());
         search.graph = Some(explore::Graph::default());
         let gap = search.run().map_err(mistake)?.gap;
         let graph = search.graph.take().unwrap_or_default();
@@ -55,8 +61,10 @@ impl Mealy {
         if (0..search.stored()).any(|id| search.state(id).constraint.variables > 0) {
             return refuse("the machine has symbolic states".into(), FINITE_HINT);
         }
-        let labels = concrete_labels(&search, &graph, options)?;
-        Explored::new(&search, &graph, &labels)?.mealy(&graph.starts, clock)
+        let labels = concrete_labels(&search, &graph, solver())?;
+        let explored = Explored::new(&search, &graph, &labels)?;
+        explored.expect_plain_silences(&graph, clock)?;
+        explored.mealy(&graph.starts, clock)
     }
 
     /// One with a graph's states, and nothing else yet.
@@ -99,9 +107,9 @@ type Labels = HashMap<u32, Vec<Label>>;
 fn concrete_labels(
     search: &Search,
     graph: &explore::Graph,
-    options: &Options,
+    solver: Solver,
 ) -> Result<Labels, Trouble> {
-    let (mut labels, cx) = (Labels::new(), &mut search.system.context(options.solver()));
+    let (mut labels, cx) = (Labels::new(), &mut search.system.context(solver));
     for edge in &graph.edges {
         let Entry::Vacant(entry) = labels.entry(edge.label) else { continue };
         let guarded = search.label(edge.label);
@@ -154,6 +162,33 @@ impl<'a> Explored<'a> {
             return refuse(reason, "each response must end; `sennit explore -o` draws the states");
         }
         Ok(this)
+    }
+
+    /// A silence ends a response, so it may neither move the machine nor let an output follow.
+    fn expect_plain_silences(
+        &self,
+        graph: &explore::Graph,
+        clock: &mut Clock,
+    ) -> Result<(), Trouble> {
+        let is_silence =
+            |edge: &&explore::Edge| self.search.label(edge.label).0.action == ActionId::QUIET;
+        for edge in graph.edges.iter().filter(is_silence) {
+            let is_silent =
+                |endings: Vec<Ending>| endings.iter().all(|(outputs, _)| outputs.is_empty());
+            let what = if edge.target.state() != Some(edge.source) {
+                "leads to another state"
+            } else if !self.endings(&[edge.target], clock)?.is_none_or(is_silent) {
+                "may be followed by an output"
+            } else {
+                continue;
+            };
+            let reason = format!("`quiet` {what} in `{}`", self.name(edge.source).name);
+            return refuse(
+                reason,
+                "a silence must end a response; `sennit test` and `--method cover` take any",
+            );
+        }
+        Ok(())
     }
 
     fn action(&self, label: &Label) -> &'a Action {

@@ -28,6 +28,13 @@ impl<T> Finding<T> {
         }
     }
 
+    pub fn found(self) -> Option<T> {
+        match self {
+            Finding::Found(found) => Some(found),
+            Finding::Absent | Finding::Unknown(_) => None,
+        }
+    }
+
     pub fn is_unknown(&self) -> bool {
         matches!(self, Finding::Unknown(_))
     }

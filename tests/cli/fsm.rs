@@ -146,11 +146,19 @@ fn a_machine_that_is_no_mealy_machine_is_refused_with_the_reason() {
         ("input a; output b; machine M = a; b*;", "for ever"),
         ("input a; output b; output c; machine M = (b | c); a;", "before its first input"),
         ("input a; machine M { on a { assert false; } }", "error state"),
+        ("input a; input b; machine M = (a; quiet; b)*;", "`quiet` leads to another state"),
+        ("input a; output b; machine M = (a; (b | quiet))*;", "`quiet` leads to another state"),
+        (
+            "input a; output b; machine M { at I { on a { goto P; } } at P { on b { goto I; } on quiet; } }",
+            "`quiet` may be followed by an output",
+        ),
     ] {
         let run = Folder::model(model).run(&["fsm", "info", "m.snt"]);
         assert_eq!(run.code, 2, "{model}");
         assert_has(&run.stderr, &[words]);
     }
+    let silent = Folder::model("input a; output b; machine M = quiescent((a; b; tau)*);");
+    assert_eq!(silent.json(0, &["fsm", "info", "m.snt"])["transitions"], 1);
     let endless =
         Folder::model("input up -> int; machine M { var n: int = 0; on up { n += 1; return n; } }");
     assert_eq!(
@@ -285,7 +293,7 @@ fn each_method_gives_a_suite_that_the_machine_passes() {
         ("narrow.kiss2", "b.snt"),
     ] {
         generate(&folder, 0, file, &["complete", "-o", suite]);
-        folder.text(0, &["run", suite, "--", SENNIT, "serve", file]);
+        folder.text(0, &["run", suite, "--quiescence=20s", "--", SENNIT, "serve", file]);
     }
 }
 
@@ -365,7 +373,7 @@ fn transfer_tests_reach_each_state_whatever_the_system_answers() {
             folder.text(1, &["run", suite, "--", SENNIT, "serve", "wrong.dot", "--seed", seed]);
         }
         generate(&folder, 0, "m.snt", &["transfer", "-o", suite]);
-        folder.text(0, &["run", suite, "--", SENNIT, "serve", "m.snt"]);
+        folder.text(0, &["run", suite, "--quiescence=20s", "--", SENNIT, "serve", "m.snt"]);
     }
     generate(&folder, 2, "blurred.dot", &["transfer", "-o", "suite.json"]);
 }
