@@ -7,6 +7,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use clap::Args;
@@ -93,7 +94,10 @@ impl Adapter {
         if let Some(report) = self.junit.as_ref().filter(|report| report.is_file()) {
             let _ = std::fs::remove_file(report);
         }
-        let job = &|shard| work(shard, &mut self.connect(manners.clone())?);
+        let job = &|shard| {
+            let mut link = self.connect(manners.clone()).inspect_err(|_| stop_jobs())?;
+            work(shard, &mut link).inspect_err(|_| stop_jobs())
+        };
         std::thread::scope(|scope| {
             let start = |shard| {
                 let thread = std::thread::Builder::new().stack_size(2 * STACK_RESERVE);
@@ -128,6 +132,11 @@ impl Adapter {
         let report = report::junit(&name.to_string_lossy(), results);
         Ok(write_whole(path, |out| report.serialize(out).map_err(io::Error::other))?)
     }
+}
+
+/// Ends the work of all jobs as Ctrl-C does, once one of them has settled the outcome.
+pub fn stop_jobs() {
+    interrupt::flag().store(true, Ordering::Relaxed);
 }
 
 fn address(text: &str) -> Result<String, &'static str> {

@@ -8,8 +8,11 @@ use super::exit::Exit;
 /// The flag that Ctrl-C sets. Until it is first asked for, Ctrl-C ends the process as usual.
 pub fn flag() -> Arc<AtomicBool> {
     static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
-        let handler = || {
-            if FLAG.swap(true, Ordering::Relaxed) {
+        // The work may set the flag too, in order to stop its threads.
+        let mut was_pressed = false;
+        let handler = move || {
+            FLAG.store(true, Ordering::Relaxed);
+            if std::mem::replace(&mut was_pressed, true) {
                 sennit::testing::kill_adapters();
                 std::process::exit(Exit::Inconclusive.code().into());
             }

@@ -10,7 +10,7 @@ use sennit::formats::suite;
 use sennit::report::{TestResult, Testing};
 use sennit::testing::{self, Connection, Outcome, Settings, Target, Verdict};
 
-use super::adapter::Adapter;
+use super::adapter::{Adapter, stop_jobs};
 use super::console::Console;
 use super::exit::{Exit, Failure};
 use super::input::check_output;
@@ -57,10 +57,15 @@ impl Test {
         let (settings, options, started) =
             (self.settings(), self.adapter.options(), Instant::now());
         let job = |shard, link: &mut Connection| {
-            let outcome = testing::test(target, link, &Settings { shard, ..settings }, &options);
-            let outcome = outcome.map_err(|error| Failure::in_testing(model, error))?;
-            if matches!(outcome.verdict, Verdict::Pass) {
-                link.confirm()?;
+            let outcome =
+                match testing::test(target, link, &Settings { shard, ..settings }, &options) {
+                    Err(testing::Error::Inconclusive(gap)) => Outcome::untried(gap),
+                    outcome => outcome.map_err(|error| Failure::in_testing(model, error))?,
+                };
+            match outcome.verdict {
+                Verdict::Pass => link.confirm()?,
+                Verdict::Fail(_) => stop_jobs(),
+                Verdict::Inconclusive(_) => {}
             }
             Ok(outcome)
         };

@@ -4,26 +4,24 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::os::fd::OwnedFd;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value as Json;
 
 use super::adapter::{AdapterError, Link, Linked, Reply, quote, read_label, with_result};
 use super::lines::{self, Lines, MOST_LINE_MIB, Patience, push_message};
+use super::process::Process;
 use crate::logic::Names;
 use crate::machine::Label;
 use crate::model::{Action, Direction};
 
 /// How many lines an adapter may write while one answer is awaited.
 const MOST_LINES: usize = 100_000;
-/// How long an adapter has to end by itself once its input has, and then after `SIGTERM`.
-const GRACE: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(100)];
 const LAST_WORD: Duration = Duration::from_millis(20);
+const UNASKED: &str = "nothing asked for this answer";
 
 /// How to talk to an adapter.
 #[derive(Clone)]
@@ -85,12 +83,10 @@ impl Connection {
             }
             let (reader, their_output) = io::pipe()?;
             let (their_input, writer) = io::pipe()?;
-            let child = command.stdin(their_input).stdout(their_output).process_group(0).spawn();
+            let process = Process::spawn(command.stdin(their_input).stdout(their_output));
             // The command holds the child's ends, which must close with the child.
             command.stdin(Stdio::null()).stdout(Stdio::null());
-            let process = Process { child: child?, interrupt: manners.interrupt.clone() };
-            groups().push(Pid::from_child(&process.child));
-            Connection::new(reader.into(), writer.into(), Some(process), manners.clone())
+            Connection::new(reader.into(), writer.into(), Some(process?), manners.clone())
         };
         start().map_err(|error| AdapterError::Unreachable(name, error.to_string()))
     }
@@ -133,7 +129,7 @@ impl Connection {
     pub fn confirm(&mut self) -> Linked {
         let heard = self.listen(LAST_WORD, |message| match message {
             Message::Output(_) | Message::Quiet => Ok(None::<()>),
-            _ => Err("nothing asked for this answer".into()),
+            _ => Err(UNASKED.into()),
         });
         match heard {
             Ok(_) | Err(AdapterError::Interrupted) => Ok(()),
@@ -206,7 +202,12 @@ impl Connection {
             self.chatter.0 += 1;
             line.clone_into(&mut self.chatter.1);
         }
-        let status = self.process.as_mut().and_then(|process| process.wait(GRACE[1]));
+        // The signal that interrupts us may have reached the adapter first.
+        std::thread::sleep(LAST_WORD);
+        let status = self.process.as_mut().and_then(Process::status);
+        if self.manners.interrupt.load(Ordering::Relaxed) {
+            return Err(AdapterError::Interrupted);
+        }
         let how =
             status.map_or("closed the connection".to_owned(), |status| format!("ended ({status})"));
         Err(AdapterError::Ended(how, quote(&self.request)))
@@ -283,7 +284,7 @@ impl Link for Connection {
         let seen = self.listen(time, |message| match message {
             Message::Output(output) => read_output(&output, actions).map(|label| Some(Some(label))),
             Message::Quiet => Ok(Some(None)),
-            _ => Err("nothing asked for this answer".into()),
+            _ => Err(UNASKED.into()),
         })?;
         if seen.is_none() && waits {
             self.says_quiet = false;
@@ -296,52 +297,5 @@ impl Link for Connection {
 
     fn says_quiet(&self) -> bool {
         self.says_quiet
-    }
-}
-
-/// The process groups of the adapters that are running.
-fn groups() -> MutexGuard<'static, Vec<Pid>> {
-    static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
-    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Kills every adapter that this process has started, for an exit that drops nothing.
-pub fn kill_adapters() {
-    for group in groups().drain(..) {
-        let _ = kill_process_group(group, Signal::KILL);
-    }
-}
-
-/// A child that leads a process group.
-struct Process {
-    child: Child,
-    interrupt: Arc<AtomicBool>,
-}
-
-impl Process {
-    fn wait(&mut self, time: Duration) -> Option<ExitStatus> {
-        let started = Instant::now();
-        loop {
-            match self.child.try_wait() {
-                Ok(None) if started.elapsed() < time => {
-                    std::thread::sleep(Duration::from_millis(1))
-                }
-                status => return status.ok().flatten(),
-            }
-        }
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let group = Pid::from_child(&self.child);
-        let first = if self.interrupt.load(Ordering::Relaxed) { Duration::ZERO } else { GRACE[0] };
-        for (grace, signal) in [(first, Signal::TERM), (GRACE[1], Signal::KILL)] {
-            self.wait(grace);
-            // It fails when the group is empty, which is what we want.
-            let _ = kill_process_group(group, signal);
-        }
-        groups().retain(|other| *other != group);
-        let _ = self.child.wait();
     }
 }

@@ -94,7 +94,9 @@ impl Coverage {
 
     /// Adds the hits of other tests of the same machine.
     pub fn add(&mut self, other: &Coverage) {
-        let pairs = self.points.values_mut().zip(other.points.values());
-        pairs.for_each(|(own, other)| own.hits += other.hits);
+        for (point, other) in &other.points {
+            self.points.entry(*point).or_insert(Covered { hits: 0, ..other.clone() }).hits +=
+                other.hits;
+        }
     }
 }

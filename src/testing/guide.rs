@@ -75,7 +75,7 @@ impl<'a> Guide<'a> {
         if has_purpose {
             let route =
                 guide.scout.finish(&route, &start, Reach { deadline: deadline(), ..FAR })?;
-            guide.fulfilment = route.map(|route| route.plan);
+            guide.fulfilment = route.found().map(|route| route.plan);
         }
         if !settings.is_uniform {
             let reach = Reach { deadline: deadline(), ..FAR };
@@ -166,8 +166,7 @@ impl<'a> Guide<'a> {
     pub fn input(&mut self, tracker: &mut Tracker) -> Result<Option<Label>> {
         let spec = tracker.spec;
         let choose = |picker: &mut Picker, plan: &mut Plan, tracker: &mut Tracker| {
-            let types = &spec.action(&plan.labels[0]).types[..spec.given(&plan.labels[0])];
-            picker.choose(plan, types, &mut tracker.cx.solver).map(Some)
+            picker.choose(plan, spec.given_types(&plan.labels[0]), &mut tracker.cx.solver).map(Some)
         };
         if self.plan.labels.front().is_some_and(|next| spec.is_input(next)) {
             return choose(&mut self.picker, &mut self.plan, tracker);

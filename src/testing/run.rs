@@ -60,10 +60,11 @@ fn settle(session: &mut Session, is_failure: bool) -> Result<Verdict> {
             Err(Halt::Overtaken(_)) => overtakings += 1,
             Err(Halt::Error(error)) => return Err(error),
         }
-        let is_past = |(most, time)| tries >= most || started.elapsed() > time;
+        // A slow system gets a few tries too.
+        let is_past = |(most, time)| tries >= most || tries > RETRIES && started.elapsed() > time;
         if has_passed && (!is_failure || is_past(CONFIRMING)) {
             return Ok(Verdict::Pass);
-        } else if tries > RETRIES && is_past(INSISTING) {
+        } else if is_past(INSISTING) {
             return Err(Error::inconclusive(format!(
                 "in each of {tries} tries the system did nothing wrong, but left the recorded trace"
             )));
@@ -74,13 +75,13 @@ fn settle(session: &mut Session, is_failure: bool) -> Result<Verdict> {
 /// A patient attempt does not race an output that the test allows.
 fn attempt(session: &mut Session, is_patient: bool) -> Result<(), Halt> {
     let spec = session.tracker.spec;
-    let (inputs, mut picker) = (Want::Any(spec.inputs.iter().copied().collect()), Picker::new(0));
+    let mut picker = Picker::new(0);
     let quiet = Want::This(Label::bare(ActionId::QUIET));
     session.reset()?;
     let mut idle = 0;
     for _ in 0..spec.system.layout.end() + MOST_ROUNDS {
         session.tracker.cx.solver.clock.remaining()?;
-        let Some(mut plan) = session.tracker.offer(&inputs, &mut picker.random)? else {
+        let Some(mut plan) = session.tracker.offer(&spec.input, &mut picker.random)? else {
             if !session.tracker.can(&spec.observation)? {
                 return Ok(());
             }
@@ -108,7 +109,7 @@ fn attempt(session: &mut Session, is_patient: bool) -> Result<(), Halt> {
             session.follow(output)?;
             continue;
         }
-        let types = &spec.action(&plan.labels[0]).types[..spec.given(&plan.labels[0])];
+        let types = spec.given_types(&plan.labels[0]);
         let input = picker.choose(&mut plan, types, &mut session.tracker.cx.solver)?;
         if !session.give(&input)? {
             return Ok(());

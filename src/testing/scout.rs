@@ -14,6 +14,7 @@ use super::spec::{Error, Result, Spec};
 use super::tree::Tree;
 use crate::explore::successor::{judge, settle};
 use crate::explore::{Gap, State};
+use crate::fsm::Finding;
 use crate::logic::{Atom, Canonical, Solver};
 use crate::machine::{Cx, Flow, Label, Point, Status, Stop, Takers, Want, forget};
 use crate::model::{ActionId, Type};
@@ -22,6 +23,8 @@ use crate::model::{ActionId, Type};
 const MOST_MOVES: usize = 4096;
 /// An action with at most so many labels has a move for each, even if the model ignores its values.
 const MOST_SPELT: u64 = 256;
+
+pub const CUT_SHORT: &str = "the search was cut short; raise `--max-states` or `--max-depth`";
 
 /// How far a search may go.
 #[derive(Clone, Copy, Debug)]
@@ -172,10 +175,10 @@ impl<'a> Scout<'a> {
     }
 
     /// Goes on to the nearest accepting state, if possible one in which silence can be seen.
-    pub fn finish(&mut self, route: &Route, from: &State, reach: Reach) -> Result<Option<Route>> {
+    pub fn finish(&mut self, route: &Route, from: &State, reach: Reach) -> Result<Finding<Route>> {
         const CALM_STATES: usize = 256;
         if self.acceptance(from, true)?.is_some_and(|atoms| atoms.is_empty()) {
-            return Ok(Some(route.clone()));
+            return Ok(Finding::Found(route.clone()));
         }
         let calm = Reach { states: reach.states.min(CALM_STATES), may_race: false, ..reach };
         for (reach, is_calm) in [(calm, true), (reach, false)] {
@@ -187,11 +190,15 @@ impl<'a> Scout<'a> {
                 tree.path(id).into_iter().for_each(|(_, step)| route.push(step));
                 Ok(route.demand(&atoms, &mut scout.cx.solver).then_some(route))
             };
-            if let (_, Some(route)) = self.search(from.clone(), reach, &mut visit)? {
-                return Ok(Some(route));
+            match self.search(from.clone(), reach, &mut visit)? {
+                (_, Some(route)) => return Ok(Finding::Found(route)),
+                (tree, None) if tree.is_cut && !is_calm => {
+                    return Ok(Finding::Unknown(CUT_SHORT.into()));
+                }
+                _ => {}
             }
         }
-        Ok(None)
+        Ok(Finding::Absent)
     }
 
     /// A condition under which a state accepts.

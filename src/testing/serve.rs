@@ -36,7 +36,6 @@ pub fn serve(
     let mut server = Server {
         tracker: Tracker::new(&spec, options.solver()),
         picker: Picker::new(seed),
-        any_input: Want::Any(spec.inputs.iter().copied().collect()),
         patience: Patience { deadline: None, interrupt: &options.interrupt },
         lines: Lines::new(input),
         output,
@@ -72,7 +71,6 @@ fn without_bounds(model: &Model) -> Model {
 struct Server<'a> {
     tracker: Tracker<'a>,
     picker: Picker,
-    any_input: Want,
     patience: Patience<'a>,
     lines: Lines,
     output: OwnedFd,
@@ -193,7 +191,7 @@ impl Server<'_> {
         // Requests that did not wait for their answers come from a script, which is not racing.
         let lingers = self.picker.random.bool()
             && self.lines.pending().is_empty()
-            && self.tracker.can(&self.any_input)?;
+            && self.tracker.can(&self.tracker.spec.input)?;
         if !lingers && !count.is_multiple_of(BURST) {
             return Ok(false);
         }

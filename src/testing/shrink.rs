@@ -64,15 +64,14 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         'inputs: while let script = self.segments()
             && let Some([input, ..]) = script.get(at).map(Vec::as_slice)
         {
-            let arguments =
-                input.values.iter().zip(&spec.action(input).types).take(spec.given(input));
+            let arguments = input.values.iter().zip(spec.given_types(input));
             for (position, (value, ty)) in arguments.enumerate() {
                 for simple in simpler(value, ty) {
                     // A key or a name often has to change everywhere at once.
                     let (mut alone, mut everywhere) = (script.clone(), script.clone());
                     alone[at][0].values[position] = simple.clone();
                     for other in everywhere.iter_mut().map(|segment| &mut segment[0]) {
-                        let types = &spec.action(other).types[..spec.given(other)];
+                        let types = spec.given_types(other);
                         let same = other
                             .values
                             .iter_mut()

@@ -6,7 +6,7 @@ use super::AdapterError;
 use crate::explore::Gap;
 use crate::logic::Doubt;
 use crate::machine::{ActionSet, Cx, Flow, Label, Side, Stop, System, Want};
-use crate::model::{Action, ActionId, Direction, MachineBody, MachineId, Model};
+use crate::model::{Action, ActionId, Direction, MachineBody, MachineId, Model, Type};
 use crate::syntax::Diagnostic;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -69,6 +69,8 @@ pub struct Spec {
     pub system: System,
     pub side: Arc<Side>,
     pub inputs: Vec<ActionId>,
+    /// Any of those.
+    pub input: Want,
     /// Any output but `quiet`.
     pub output: Want,
     /// Any output, or `quiet`.
@@ -98,11 +100,22 @@ impl Spec {
         let all = system.machine.outline().actions.clone();
         let is_input = |action: &ActionId| system.actions[action.0].direction == Direction::Input;
         let inputs: Vec<ActionId> = all.iter().filter(is_input).collect();
-        let observations = all.without(&inputs.iter().copied().collect());
+        let given: ActionSet = inputs.iter().copied().collect();
+        let observations = all.without(&given);
         let outputs = observations.without(&ActionSet::from_iter([ActionId::QUIET]));
-        let [output, observation, any] = [outputs, observations, all].map(Want::Any);
+        let [input, output, observation, any] = [given, outputs, observations, all].map(Want::Any);
         let names_quiet = system.machine.outline().signature.contains(ActionId::QUIET);
-        Spec { system, side, inputs, output, observation, any, names_quiet, has_endings: false }
+        Spec {
+            system,
+            side,
+            inputs,
+            input,
+            output,
+            observation,
+            any,
+            names_quiet,
+            has_endings: false,
+        }
     }
 
     /// Counts the code after a last step as passed by that step.
@@ -125,6 +138,10 @@ impl Spec {
     /// How many of a label's values the tester chooses.
     pub fn given(&self, label: &Label) -> usize {
         if self.is_input(label) { self.action(label).parameters.len() } else { 0 }
+    }
+
+    pub fn given_types(&self, label: &Label) -> &[Type] {
+        &self.action(label).types[..self.given(label)]
     }
 }
 

@@ -9,6 +9,7 @@ use super::route::Route;
 use super::scout::{Reach, Scout};
 use super::spec::Result;
 use super::suite::Item;
+use crate::fsm::Finding;
 use crate::machine::{Label, Point};
 use crate::model::ActionId;
 
@@ -179,7 +180,7 @@ impl<'a> Writer<'a> {
         if !spec.is_input(&plan.labels[0]) {
             return Ok((observations, Vec::new()));
         }
-        let types = &spec.action(&plan.labels[0]).types[..spec.given(&plan.labels[0])];
+        let types = spec.given_types(&plan.labels[0]);
         self.picker.seen.clone_from(&draft.seen);
         let input = self.picker.choose(plan, types, &mut self.scout.cx.solver)?;
         let fork = self.fork(&draft.at, Some(&input))?;
@@ -239,7 +240,7 @@ impl<'a> Writer<'a> {
             arrives = self.follow(&mut draft, route.plan, aim)?.is_some_and(|it| it.has_last);
         }
         if self.nesting < MOST_NESTED
-            && let Some(route) = self.way_out(&draft, SIDE_REACH)?
+            && let Finding::Found(route) = self.way_out(&draft, SIDE_REACH)?
         {
             self.nesting += 1;
             self.follow(&mut draft, route.plan, Aim::Steps)?;
@@ -250,9 +251,9 @@ impl<'a> Writer<'a> {
     }
 
     /// A route from the end of a draft to an accepting state.
-    pub fn way_out(&mut self, draft: &Draft, reach: Reach) -> Result<Option<Route>> {
+    pub fn way_out(&mut self, draft: &Draft, reach: Reach) -> Result<Finding<Route>> {
         if draft.at.is_end {
-            return Ok(None);
+            return Ok(Finding::Absent);
         }
         let (route, state) = self.scout.depart(&draft.at.state);
         self.scout.finish(&route, &state, reach)

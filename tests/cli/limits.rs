@@ -44,7 +44,7 @@ fn limits_that_a_search_just_meets_leave_it_complete() {
 
 #[test]
 fn each_check_has_its_own_time_and_a_failure_wins() {
-    let report = Folder::model(FAR).json(1, &["check", "m.snt", "--time-limit=1s"]);
+    let report = Folder::model(FAR).json(1, &["check", "m.snt", "--time-limit=3s"]);
     assert_eq!(each(&report["checks"], "verdict"), ["holds", "inconclusive", "holds", "fails"]);
 }
 
@@ -140,7 +140,7 @@ check wrong: empty(a); check stuck: safe(Stuck); check later: safe(a);
 
 #[test]
 fn an_operation_that_cannot_stop_keeps_the_error_that_was_explored_before_it() {
-    let report = Folder::model(STUCK).json(1, &["explore", "m.snt", "--time-limit=1s"]);
+    let report = Folder::model(STUCK).json(1, &["explore", "m.snt", "--time-limit=3s"]);
     assert_eq!(report["verdict"], "error");
     assert_has(report["unfinished"].as_str().unwrap(), &["cannot be stopped"]);
 }
@@ -148,7 +148,7 @@ fn an_operation_that_cannot_stop_keeps_the_error_that_was_explored_before_it() {
 #[test]
 fn an_operation_that_cannot_stop_keeps_the_verdicts_before_it() {
     let folder = Folder::model(STUCK);
-    let report = folder.json(1, &["check", "m.snt", "--time-limit=1s"]);
+    let report = folder.json(1, &["check", "m.snt", "--time-limit=3s"]);
     assert_eq!(each(&report["checks"], "verdict"), ["fails", "inconclusive", "inconclusive"]);
     assert_has(report["checks"][1]["reason"].as_str().unwrap(), &["cannot be stopped"]);
 }
@@ -177,15 +177,18 @@ const SEARCHES: [&str; 6] = [
 ];
 
 /// Runs them side by side, since each only waits for its limit.
-fn assert_each_ends(model: &str, commands: &[&str], reason: &str) {
+fn assert_each_ends(model: &str, commands: &[&str], limit: &str, reason: &str) {
     let folder = &Folder::model(model);
     std::thread::scope(|scope| {
         for command in commands {
             scope.spawn(move || {
-                let command = command.replacen("m.snt", "m.snt --time-limit=200ms", 1);
+                let command = command.replacen("m.snt", &format!("m.snt --time-limit={limit}"), 1);
                 let run = folder.run(&command.split(' ').collect::<Vec<_>>());
                 assert_eq!(run.code, 3, "{command}\n{}{}", run.stdout, run.stderr);
-                assert_has(&(run.stdout + &run.stderr), &["time limit of 200ms", reason]);
+                assert_has(
+                    &(run.stdout + &run.stderr),
+                    &[&format!("time limit of {limit}"), reason],
+                );
             });
         }
     });
@@ -196,14 +199,20 @@ fn the_time_limit_holds_in_a_constant() {
     let slow = format!("fn f() -> int {{ {DOUBLING} while true {{ let u = t + t; }} }}");
     for variable in ["var n: int = C;", "var n: 0..C;"] {
         let model = format!("input a; {slow} const C = f(); machine M {{ {variable} on a; }}");
-        assert_each_ends(&model, &SEARCHES, "constant");
+        assert_each_ends(&model, &SEARCHES, "200ms", "constant");
     }
 }
 
 #[test]
 fn an_operation_that_cannot_stop_ends_loading_generating_and_testing() {
+    // The limit must leave even a busy machine the time to enter the operation.
     let constant = format!("{STUCK} type T = 0..if rows() == rows() {{ 1 }} else {{ 2 }};");
-    assert_each_ends(&constant, &["fsm info m.snt"], "cannot be stopped");
+    assert_each_ends(&constant, &["fsm info m.snt"], "3s", "cannot be stopped");
     let test = format!("test m.snt -m Stuck -- {} serve m.snt -m a*", env!("CARGO_BIN_EXE_sennit"));
-    assert_each_ends(STUCK, &["generate m.snt -m Stuck -o s.snt", &test], "cannot be stopped");
+    assert_each_ends(
+        STUCK,
+        &["generate m.snt -m Stuck -o s.snt", &test],
+        "3s",
+        "cannot be stopped",
+    );
 }

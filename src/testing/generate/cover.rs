@@ -6,7 +6,7 @@ use super::{DEPTH, Ending, Generator};
 use crate::explore::Options;
 use crate::testing::draft::{Draft, MOST_FORKS};
 use crate::testing::goals::{Demand, Goals, Way};
-use crate::testing::scout::Reach;
+use crate::testing::scout::{CUT_SHORT, Reach};
 use crate::testing::spec::Result;
 use crate::testing::writer::{Aim, Promise};
 
@@ -42,6 +42,7 @@ impl Generator<'_> {
         for state in &goals.game.tree.states {
             hopeless = hopeless && self.scout.acceptance(state, false)?.is_none();
         }
+        self.ending_limit = (hopeless && goals.game.tree.is_cut).then(|| CUT_SHORT.to_owned());
         let thorough = match &goals.game.tree {
             tree if !tree.is_cut || options.max_states.is_some() => usize::MAX,
             tree if tree.is_symbolic() => THOROUGH_SYMBOLIC_STEPS,

@@ -8,19 +8,20 @@ use indexmap::IndexSet;
 
 use super::Target;
 use super::coverage::Coverage;
-use super::draft::{Draft, Piece};
+use super::draft::{Draft, MOST_FORKS, Piece};
 use super::fork::Position;
 use super::goals::Goals;
 use super::picker::Picker;
 use super::plan::Plan;
 use super::route::Route;
-use super::scout::{Reach, Scout};
+use super::scout::{CUT_SHORT, Reach, Scout};
 use super::session::Failure;
 use super::spec::{Error, Result, Spec};
 use super::suite::Test;
 use super::tracker::{Followed, Tracker};
 use super::writer::{Aim, Promise, Writer};
 use crate::explore::{Gap, Options, State};
+use crate::fsm::Finding;
 use crate::machine::{Point, Status};
 use crate::syntax::{Diagnostic, code};
 
@@ -129,6 +130,7 @@ pub fn generate(target: Target, recipe: &Recipe, options: &Options) -> Result<Ge
         reach,
         tests: IndexSet::default(),
         coverage,
+        ending_limit: None,
     };
     let (mut goals, mut abandoned) = (None, Vec::new());
     let made = generator.make(options, &mut goals, &mut abandoned);
@@ -182,6 +184,8 @@ struct Generator<'a> {
     /// What some test passes on all its branches.
     sure_points: HashSet<Point>,
     sure_goals: HashSet<usize>,
+    /// A limit that has kept a test from finding its end.
+    ending_limit: Option<String>,
 }
 
 /// A test that can end.
@@ -212,19 +216,37 @@ impl Generator<'_> {
 
     /// How far a test looks for its end.
     fn ending_reach(&self) -> Reach {
-        Reach { states: self.reach.states.min(STATES / 3), ..self.reach }
+        let states = self.reach.states;
+        Reach { states: states.min(states.max(STATES) / 3), ..self.reach }
+    }
+
+    /// The way to an end if there is one, with a note of any limit.
+    fn noting_limit(&mut self, way_out: Finding<Route>) -> Option<Route> {
+        if let Finding::Unknown(limit) = &way_out {
+            self.ending_limit = Some(limit.clone());
+        }
+        way_out.found()
+    }
+
+    /// Adds a plan's steps to a draft, if the model has them and the test has room.
+    fn follow(&mut self, draft: &mut Draft, plan: Plan, aim: Aim) -> Result<Option<Promise>> {
+        let promise = self.writer.follow(draft, plan, aim)?;
+        if promise.is_none() && draft.forks >= MOST_FORKS {
+            self.ending_limit = Some(format!("a test would branch more than {MOST_FORKS} times"));
+        }
+        Ok(promise)
     }
 
     /// The draft after a plan, if the model has that and can then end.
     fn extend(&mut self, draft: &Draft, plan: Plan, aim: Aim) -> Result<Option<(Ending, Promise)>> {
         let mut draft = draft.clone();
-        let Some(promise) = self.writer.follow(&mut draft, plan, aim)? else { return Ok(None) };
-        let reach = self.ending_reach();
-        Ok(self.writer.way_out(&draft, reach)?.map(|way_out| (Ending { draft, way_out }, promise)))
+        let Some(promise) = self.follow(&mut draft, plan, aim)? else { return Ok(None) };
+        let way_out = self.writer.way_out(&draft, self.ending_reach())?;
+        Ok(self.noting_limit(way_out).map(|way_out| (Ending { draft, way_out }, promise)))
     }
 
     fn complete(&mut self, Ending { mut draft, way_out }: Ending) -> Result<bool> {
-        if self.writer.follow(&mut draft, way_out.plan, Aim::Steps)?.is_none() {
+        if self.follow(&mut draft, way_out.plan, Aim::Steps)?.is_none() {
             return Ok(false);
         }
         self.writer.close(&mut draft)?;
@@ -239,8 +261,8 @@ impl Generator<'_> {
 
     /// Makes a test of a route from the root, which goes on to fulfil the purpose and to end.
     fn fulfil(&mut self, route: &Route, state: &State) -> Result<Option<Promise>> {
-        let reach = self.ending_reach();
-        let Some(route) = self.scout.finish(route, state, reach)? else { return Ok(None) };
+        let route = self.scout.finish(route, state, self.ending_reach())?;
+        let Some(route) = self.noting_limit(route) else { return Ok(None) };
         let Some((ending, promise)) =
             self.extend(&Draft::new(self.start.clone()), route.plan, Aim::Steps)?
         else {
@@ -282,10 +304,11 @@ impl Generator<'_> {
             _ if !self.coverage.is_missed(point) => Reason::Choice,
             _ if gap.is_some() => Reason::Limit,
             _ if goals.is_none() => Reason::Chance,
+            _ if explored.contains(point) && self.ending_limit.is_some() => Reason::Limit,
             _ if explored.contains(point) => Reason::NoEnd,
+            _ if is_partial => Reason::Limit,
             Some(Status::Error(fault)) => Reason::Error(fault.message.clone()),
             Some(_) => Reason::Bound,
-            None if is_partial => Reason::Limit,
             None if self.has_purpose => Reason::OutsidePurpose,
             None if self.scout.has_met_bound() => Reason::Bound,
             None => Reason::Unreachable,
@@ -293,9 +316,10 @@ impl Generator<'_> {
         let is_unsure = |p: &&Point| self.coverage.is_missed(p) || !self.sure_points.contains(*p);
         let unsure = self.coverage.points.keys().filter(is_unsure);
         let unsure: HashMap<_, _> = unsure.map(|point| (*point, reason(point))).collect();
-        if unsure.values().any(|reason| *reason == Reason::Limit) {
-            let reason =
-                "the search was cut short; raise `--max-states` or `--max-depth`".to_owned();
+        if unsure.values().any(|reason| *reason == Reason::Limit)
+            || self.tests.is_empty() && self.ending_limit.is_some()
+        {
+            let reason = self.ending_limit.unwrap_or(CUT_SHORT.to_owned());
             gap.get_or_insert(Gap { reason, site: None });
         }
         let steps = goals.map(|goals| {

@@ -44,7 +44,7 @@ impl Generator<'_> {
             true => Err(Error::inconclusive(format!(
                 "the model has endless runs, which were cut after {most} steps; choose a depth with `--max-depth`"
             ))),
-            false => Ok(()),
+            false => self.ending_limit.as_ref().map(Error::inconclusive).map_or(Ok(()), Err),
         }
     }
 

@@ -14,7 +14,7 @@ const ECHO: &str = "input ping; output pong; machine M = (ping; pong)*;";
 const READY: &str = r#"echo '{"op":"ready"}'"#;
 const DONE: &str = r#"echo '{"op":"done"}'"#;
 const PONG: &str = r#"echo '{"op":"output","action":"pong"}'"#;
-const TEST: &str = "test m.snt --steps 6 --quiescence 50ms";
+const TEST: &str = "test m.snt --seed 1 --steps 6 --quiescence 50ms";
 
 /// A shell script that runs this for each input.
 fn adapter(on_input: &str) -> String {
@@ -23,13 +23,10 @@ fn adapter(on_input: &str) -> String {
 
 #[test]
 fn an_adapter_need_not_say_quiet() {
-    let command = "test m.snt --steps 6 --quiescence 1s --log log";
+    // One write, so that the output is there as soon as the answer is.
+    let answer = r#"echo noise >&2; printf '{"op":"done"}\n\n{"op":"output","action":"pong"}\n'"#;
     let folder = Folder::model(ECHO);
-    folder.against(
-        0,
-        command,
-        &["sh", "-c", &adapter(&format!("echo noise >&2; {DONE}; echo; {PONG}"))],
-    );
+    folder.against(0, &format!("{TEST} --log log"), &["sh", "-c", &adapter(answer)]);
     assert_has(&folder.read("log"), &[r#"> {"op":"reset"}"#, r#"< {"op":"done"}"#, "noise"]);
 }
 
@@ -47,11 +44,7 @@ fn a_broken_adapter_gives_no_verdict() {
         (&format!(r#"{DONE}; yes '{{"op":"output","action":"pong"}}'"#), "floods"),
         ("cat /dev/zero", "floods"),
     ] {
-        let report = folder.against(
-            4,
-            &format!("{TEST} --reply-timeout 60s"),
-            &["sh", "-c", &adapter(on_input)],
-        );
+        let report = folder.against(4, TEST, &["sh", "-c", &adapter(on_input)]);
         assert_has(report["errors"][0]["message"].as_str().unwrap(), &[message]);
     }
     assert_eq!(folder.against(4, TEST, &["./no-such-adapter"])["errors"][0]["hint"], "");
@@ -97,7 +90,8 @@ fn no_process_is_left_after_a_hang_or_ctrl_c() {
     assert_eq!(run.code, 4);
     assert_has(&run.stderr, &["did not answer within 100ms", "reset"]);
     for interrupts in [1, 2] {
-        let mut command = folder.command(&["test", "m.snt", "--", "sh", "-c", hangs]);
+        let mut command =
+            folder.command(&["test", "m.snt", "--reply-timeout=60s", "--", "sh", "-c", hangs]);
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
         assert_eq!(lines.next().unwrap().unwrap(), "started");
@@ -107,6 +101,42 @@ fn no_process_is_left_after_a_hang_or_ctrl_c() {
         }
         let rest: Vec<String> = lines.map(Result::unwrap).collect();
         assert_eq!(child.wait().unwrap().code(), Some(3), "{rest:?}");
+    }
+}
+
+#[test]
+fn ctrl_c_reports_what_was_found_so_far() {
+    let tests: String = (1..=6).map(|n| format!("machine t{n} = ping;\n")).collect();
+    let suite = format!(
+        "// sennit-suite 1\ninput ping;\n{tests}machine Suite = t1 | t2 | t3 | t4 | t5 | t6;\n"
+    );
+    let folder = Folder::with(&[("m.snt", "input ping; machine M = ping*;"), ("s.snt", &suite)]);
+    for (first, code, verdict) in
+        [(DONE, 3, "inconclusive"), (r#"echo '{"op":"refused"}'"#, 1, "fail")]
+    {
+        // It answers one input, and leaves Sennit waiting at the next reset or input.
+        let script = format!(
+            "read -r a; {READY}; read -r b; {first}; read -r c; echo waiting >&2; read -r d"
+        );
+        for (command, jobs) in
+            [("test m.snt", 1), ("test m.snt", 2), ("run s.snt", 1), ("run s.snt", 2)]
+        {
+            let line = format!("{command} --jobs {jobs} --reply-timeout 60s --json -- sh -c");
+            let mut command = folder.command(&line.split(' ').collect::<Vec<_>>());
+            let mut child =
+                command.arg(&script).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+            let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+            assert!(lines.by_ref().take(jobs).all(|line| line.unwrap() == "waiting"));
+            kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+            let output = child.wait_with_output().unwrap();
+            let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+            assert_eq!(output.status.code(), Some(code), "{line}: {report}");
+            assert_eq!(
+                (&report["verdict"], &report["steps"]),
+                (&verdict.into(), &jobs.into()),
+                "{line}"
+            );
+        }
     }
 }
 
@@ -122,7 +152,8 @@ fn an_adapter_may_listen_on_tcp() {
             let end = || OwnedFd::from(stream.try_clone().unwrap());
             folder.command(&["serve", "m.snt"]).stdin(end()).stdout(end()).status().unwrap();
         });
-        folder.json(0, &["test", "m.snt", "--steps", "100", "--connect", &address]);
+        folder
+            .json(0, &["test", "m.snt", "--steps=100", "--quiescence=20s", "--connect", &address]);
     });
 }
 
@@ -153,7 +184,7 @@ fn serve_speaks_the_protocol() {
 #[test]
 fn a_slow_flood_is_reported_with_its_line() {
     let chatters = adapter(&format!("while {PONG}; do sleep 0.05; done"));
-    let command = format!("{TEST} --reply-timeout 1s");
+    let command = format!("{TEST} --reply-timeout 5s");
     let report = Folder::model(ECHO).against(4, &command, &["sh", "-c", &chatters]);
     assert_has(report["errors"][0]["message"].as_str().unwrap(), &["other lines", r#""pong""#]);
 }
@@ -164,7 +195,10 @@ fn the_backlog_of_a_stream_is_left_out_of_a_failure() {
         adapter(&format!(r#"for n in $(seq 50); do {PONG}; done; echo '{{"op":"refused"}}'"#));
     let folder = Folder::model("input ping; output pong; machine M { on ping; on pong; }");
     let streams = backlog.replace(READY, &format!("{READY}; {PONG}; {PONG}; {PONG}; {PONG}"));
-    let report =
-        folder.against(1, "test m.snt --seed 1 --quiescence 50ms", &["sh", "-c", &streams]);
+    let report = folder.against(
+        1,
+        "test m.snt --seed 1 --steps 600 --quiescence 1s",
+        &["sh", "-c", &streams],
+    );
     assert!(report["trace"].as_array().unwrap().len() < 6, "{report}");
 }

@@ -102,7 +102,7 @@ fn a_goal_is_reached_whatever_the_system_answers() {
         std::fs::write(folder.path("mutant.snt"), evasive.replace(old, new)).unwrap();
         folder.served(1, "run suite.snt", "mutant.snt");
         // The deepest goal comes first, so the first test has to find the fault.
-        assert_eq!(folder.served(1, "test m.snt --seed 1", "mutant.snt")["tests"], 1);
+        assert_eq!(folder.served(1, "test m.snt --seed 1 --steps 600", "mutant.snt")["tests"], 1);
     }
 }
 

@@ -4,6 +4,7 @@ mod adapters;
 mod choices;
 mod examples;
 mod on_the_fly;
+mod python;
 mod suites;
 mod unfold;
 
@@ -54,7 +55,11 @@ impl Folder {
     /// Runs a command against an adapter, and gives its JSON.
     #[track_caller]
     fn against(&self, code: i32, command: &str, adapter: &[&str]) -> Json {
-        let arguments: Vec<&str> = command.split(' ').chain(["--json", "--"]).collect();
+        // A busy machine must not make an adapter look silent or dead.
+        let patience = [["--quiescence", "20s"], ["--reply-timeout", "60s"]].into_iter();
+        let patience = patience.filter(|[option, _]| !command.contains(option)).flatten();
+        let arguments: Vec<&str> =
+            command.split(' ').chain(patience).chain(["--json", "--"]).collect();
         serde_json::from_str(&self.text(code, &[&arguments, adapter].concat())).unwrap()
     }
 
@@ -66,7 +71,7 @@ impl Folder {
 
     #[track_caller]
     fn generate(&self, arguments: &str) -> Json {
-        let command = format!("generate m.snt --seed 1 {arguments}");
+        let command = format!("generate m.snt --seed 1 --time-limit none {arguments}");
         self.json(0, &command.split(' ').collect::<Vec<_>>())
     }
 }

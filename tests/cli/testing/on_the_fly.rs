@@ -32,8 +32,21 @@ fn a_failure_is_shrunk_saved_and_replayed() {
 #[test]
 fn a_failure_shows_expected_and_actual() {
     let folder = Folder::with_mutant(VENDING, "a == balance", "a == balance + 1");
-    let text = folder.text(1, &["test", "m.snt", "--", SENNIT, "serve", "mutant.snt"]);
-    assert_has(&text, &["expected  refund(0)", "actual    refund(1)", "balance = 0", "seed "]);
+    let text = folder.text(
+        1,
+        &[
+            "test",
+            "m.snt",
+            "--steps=600",
+            "--seed=1",
+            "--quiescence=20s",
+            "--",
+            SENNIT,
+            "serve",
+            "mutant.snt",
+        ],
+    );
+    assert_has(&text, &["expected  refund(0)", "actual    refund(1)", "balance = 0", "seed 1"]);
 }
 
 #[test]
@@ -111,6 +124,20 @@ fn an_error_state_of_the_model_is_a_failure_that_names_its_place() {
     let model = "input a; machine M { var n: int = 0; on a { n += 1; } invariant small: n < 3; }";
     let report = Folder::with_mutant(model, "n < 3", "true").served(1, TEST, "mutant.snt");
     assert_has(report["actual"].as_str().unwrap(), &["error in the model", "`small`"]);
+}
+
+#[test]
+fn a_failure_or_a_broken_adapter_stops_the_other_jobs() {
+    let model = "input a -> int; machine M = (a/1)*;";
+    for (code, odd_one) in [(1, r#""$0" serve mutant.snt"#), (4, "true")] {
+        let script = format!(r#"if mkdir first; then {odd_one}; else "$0" serve m.snt; fi"#);
+        let folder = Folder::with_mutant(model, "/1", "/2");
+        folder.against(
+            code,
+            "test m.snt --time-limit none --jobs 2",
+            &["sh", "-c", &script, SENNIT],
+        );
+    }
 }
 
 #[test]

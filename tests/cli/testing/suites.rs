@@ -128,6 +128,24 @@ fn a_limit_is_inconclusive_and_an_empty_suite_is_an_error() {
 }
 
 #[test]
+fn an_end_beyond_the_limits_is_not_called_impossible() {
+    let folder = Folder::model(
+        "input a; input b; input c;
+         machine Far { var n: int = 0; on a { n += 1; } accept n == 30; }
+         machine M { var n: int = 0; on c where n == 0; on b where n == 0 { n = 30; }
+           on a where n > 0 { n -= 1; } accept n == 0; }",
+    );
+    for choice in
+        ["-mM", "-mFar", "-mFar --method random --tests 1 --length 1", "-mM --method exhaustive"]
+    {
+        let command = format!("generate m.snt -o suite.snt --max-states 9 --max-depth 3 {choice}");
+        let report = folder.json(3, &command.split(' ').collect::<Vec<_>>());
+        assert_has(report["reason"].as_str().unwrap(), &["cut short"]);
+    }
+    assert_eq!(folder.generate("-o suite.snt")["coverage"]["rules"]["covered"], 3);
+}
+
+#[test]
 fn a_purpose_picks_the_tests_and_the_model_ends_them() {
     let folder = Folder::model(VENDING);
     folder.generate("--purpose coin(200);press(Tea) -o suite.json");
