@@ -129,7 +129,7 @@ impl Model {
 
     fn request(&self) -> Request {
         let natives = self.machines.iter().map(|(name, start)| (name.clone(), start())).collect();
-        let limits = Some((self.options.time_limit, self.options.memory_limit));
+        let limits = Some(self.options.limits());
         let defines = self.defines.clone();
         Request { defines, natives, limits, is_from_rust: true, ..Request::default() }
     }

@@ -1,13 +1,17 @@
 //! Ctrl-C: the first asks the work to stop and report, the second ends the process.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Once};
 
 use super::exit::Exit;
 
+/// Nothing sets it before the first call of [`flag`].
+pub static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
 /// The flag that Ctrl-C sets. Until it is first asked for, Ctrl-C ends the process as usual.
 pub fn flag() -> Arc<AtomicBool> {
-    static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
         // The work may set the flag too, in order to stop its threads.
         let mut was_pressed = false;
         let handler = move || {
@@ -18,7 +22,6 @@ pub fn flag() -> Arc<AtomicBool> {
             }
         };
         ctrlc::set_handler(handler).expect("nothing else handles Ctrl-C");
-        Arc::default()
     });
     FLAG.clone()
 }

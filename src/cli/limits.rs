@@ -43,7 +43,8 @@ impl Limits {
     /// Loads a request within these limits. Ctrl-C still ends the process as usual.
     pub fn load<T>(&self, request: Request, load: impl FnOnce(&Request) -> T) -> T {
         let options = self.without_interrupt();
-        let limits = Some((options.time_limit, options.memory_limit));
+        let limits =
+            Some(Options { interrupt: interrupt::FLAG.clone(), ..options.clone() }.limits());
         last_resort::guard(&options, || load(&Request { limits, ..request }))
     }
 

@@ -14,10 +14,8 @@ use super::packing::{Field, Words};
 use super::search::{Go, Search, Walks};
 use super::store::{NO_STATE, StateId, Store, hash};
 
-/// About how many nodes and leaves to visit in one walk. The successors that it finds are looked up
-/// together, so that their cache misses overlap.
-const VISITS: usize = 2048;
-const MOST_SOURCES: usize = 128;
+/// A run pauses once its steps' targets have so many words, which bounds its memory and its time.
+const MOST_WORDS: u64 = 1 << 19;
 /// How many states a thread takes at a time, at least and at most. Runs are short while the
 /// cache is learning, since what one state teaches it serves only the runs after.
 const SHORT_RUN: u32 = 64;
@@ -42,10 +40,9 @@ struct Successor {
 /// One thread's work.
 #[derive(Default)]
 pub struct Batch {
+    /// The states that are still to do.
     run: Range<StateId>,
     walks: Walks,
-    /// How many states to walk for at once.
-    sources: usize,
     /// The first `len` are those to act on. Their packed states are in `states`.
     successors: Vec<Successor>,
     states: Vec<u64>,
@@ -78,7 +75,6 @@ struct Shared<'a> {
 impl Batch {
     fn fill(&mut self, shared: Shared) {
         (self.len, self.steps) = (0, 0);
-        self.hard.clear();
         self.last_source.resize(shared.labels, 0);
         self.recent.resize(RECENT, 0);
         // The usual sizes get code of their own, without loops over words.
@@ -92,18 +88,16 @@ impl Batch {
 
     #[inline(always)]
     fn fill_sized(&mut self, shared: Shared, words: usize) {
-        let Range { start: mut first, end } = self.run;
-        while first < end {
-            let ids = first..end.min(first.saturating_add(self.sources.max(1) as u32));
-            let (states, sifted) = (shared.store.span(ids), self.len);
-            shared.steps.walk(states, words, &mut self.walks.steps);
-            let (count, work) = (states.len() / words, self.walks.steps.work());
-            self.sources = (count * VISITS / work.max(1)).min(MOST_SOURCES);
-            if self.len + work > self.successors.len() {
-                self.successors.resize(2 * (self.len + work), Successor::default());
+        while !self.run.is_empty() && self.steps * (words as u64) < MOST_WORDS {
+            let (first, sifted) = (self.run.start, self.len);
+            let states = shared.store.span(self.run.clone());
+            let count = shared.steps.walk_some(states, words, &mut self.walks.steps);
+            let most = self.len + self.walks.steps.leaf_count();
+            if most > self.successors.len() {
+                self.successors.resize(2 * most, Successor::default());
             }
             self.states.resize(self.states.len().max(self.successors.len() * words), 0);
-            for (at, state) in states.chunks_exact(words).enumerate() {
+            for (at, state) in states[..count * words].chunks_exact(words).enumerate() {
                 if !self.gather(at, first + at as u32, state, shared) {
                     self.hard.push(first + at as u32);
                 }
@@ -113,7 +107,7 @@ impl Batch {
                 self.drop_repeats(sifted, words);
             }
             self.judge(sifted, shared, words);
-            first += count as u32;
+            self.run.start += count as u32;
         }
     }
 
@@ -191,15 +185,19 @@ impl Batch {
 
     /// Asks the caches about the states from `first` on.
     #[inline(always)]
-    fn judge(&mut self, first: usize, shared: Shared, words: usize) {
-        let (states, walks) = (&self.states[first * words..self.len * words], &mut self.walks);
-        shared.flaws.walk(states, words, &mut walks.flaws);
-        shared.accepts.walk(states, words, &mut walks.accepts);
-        for (at, successor) in self.successors[first..self.len].iter_mut().enumerate() {
-            if shared.flaws.has_path(&walks.flaws, at) == Some(false) {
-                let accepts = shared.accepts.has_path(&walks.accepts, at);
-                successor.known = accepts.map_or(Known::Sound, Known::Accepts);
+    fn judge(&mut self, mut first: usize, shared: Shared, words: usize) {
+        while first < self.len {
+            let (states, walks) = (&self.states[first * words..self.len * words], &mut self.walks);
+            let count = shared.flaws.walk_some(states, words, &mut walks.flaws);
+            let count =
+                shared.accepts.walk_some(&states[..count * words], words, &mut walks.accepts);
+            for (at, successor) in self.successors[first..][..count].iter_mut().enumerate() {
+                if shared.flaws.has_path(&walks.flaws, at) == Some(false) {
+                    let accepts = shared.accepts.has_path(&walks.accepts, at);
+                    successor.known = accepts.map_or(Known::Sound, Known::Accepts);
+                }
             }
+            first += count;
         }
     }
 
@@ -245,7 +243,6 @@ impl Search<'_> {
     pub(super) fn expand(&mut self, mut level: Range<StateId>) -> Go {
         let mut batches = std::mem::take(&mut self.batches);
         while !level.is_empty() {
-            self.tick()?;
             let most = self.run_length.clamp(SHORT_RUN, LONG_RUN);
             let threads = if most < SHARED_RUN { 1 } else { level.len() / SHARED_RUN as usize };
             let threads = threads.clamp(1, self.options.threads);
@@ -254,9 +251,13 @@ impl Search<'_> {
             for batch in &mut batches[..threads] {
                 batch.run = level.start..level.end.min(level.start.saturating_add(length));
                 level.start = batch.run.end;
+                batch.hard.clear();
             }
-            self.fill(&mut batches[..threads]);
-            batches[..threads].iter().try_for_each(|batch| self.keep(batch))?;
+            while batches[..threads].iter().any(|batch| !batch.run.is_empty()) {
+                self.tick()?;
+                self.fill(&mut batches[..threads]);
+                batches[..threads].iter().try_for_each(|batch| self.keep(batch))?;
+            }
             // These come last, as they may repack the states.
             let (lessons, mut hard) = (self.steps.lessons, 0);
             for batch in &batches[..threads] {

@@ -12,7 +12,7 @@ use super::cache::{EVALUATE, EVERY_PATH, Walk};
 use super::crew::Crew;
 use super::graph::{Edge, Target};
 use super::packing::{Packing, Words};
-use super::paths::{End, Evaluation, Paths, is_ready};
+use super::paths::{End, Evaluation, Paths, fingerprint, is_ready};
 use super::search::{Go, Halt, Search};
 use super::store::{NO_STATE, StateId, hash};
 use super::successor::{State, Successor, perform};
@@ -254,7 +254,8 @@ impl Search<'_> {
             Some(id) => Target::State(id),
             None => self.arrive(state, hash, source, known)?,
         };
-        Ok((target, if target.state().is_some() { 0 } else { hash }))
+        let is_kept = target.state().is_some();
+        Ok((target, if is_kept { 0 } else { fingerprint(self.packing.unpack(state)) }))
     }
 
     /// Having a successor proves nothing: some valuation of the state may still have none.

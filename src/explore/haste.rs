@@ -23,6 +23,8 @@ pub struct Haste {
     /// The states that stand in for one that was put off. They are not put off again, so that an
     /// endless series of ever wider states cannot hold up the other steps.
     stand_ins: HashSet<StateId>,
+    /// Once the patient search has run, its trace, unless a limit ended it.
+    pub shortest: Option<Option<Trace>>,
 }
 
 impl Haste {
@@ -75,10 +77,10 @@ impl Search<'_> {
         level - self.haste.since.map_or(0, |since| level.saturating_sub(since).div_ceil(2))
     }
 
-    /// After haste, a shortest way to the goal, if the limits allow.
-    pub(super) fn patient_trace(&mut self) -> Result<Option<Trace>, Diagnostic> {
-        if !self.haste.is_on() {
-            return Ok(None);
+    /// If haste has just reached the goal, looks for a shortest way there.
+    pub(super) fn search_patiently(&mut self) -> Result<(), Diagnostic> {
+        if !self.haste.is_on() || self.found.is_none() || self.haste.shortest.is_some() {
+            return Ok(());
         }
         let goal = if self.goal == Goal::Everything { Goal::Error } else { self.goal };
         let options =
@@ -87,6 +89,7 @@ impl Search<'_> {
         let solver = Solver::new(options.plain, options.solver_timeout, clock);
         let outcome = Search::new(self.system, goal, &options, solver).run()?;
         self.cx.solver.tally += outcome.counts.tally;
-        Ok(outcome.trace)
+        self.haste.shortest = Some(outcome.trace);
+        Ok(())
     }
 }

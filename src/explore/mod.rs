@@ -32,9 +32,10 @@ pub(crate) use trace::stuck;
 pub use trace::{Aim, Change, Ending, Move, Trace, TraceStep};
 pub use transition::{Destination, Effect, Transition};
 
-pub use crate::logic::Memory;
 use crate::logic::{Clock, Doubt, Solver, Tally};
 use crate::machine::Seen;
+use crate::model::Limits;
+pub use crate::model::Memory;
 use crate::syntax::Span;
 
 /// The limits of a search, and how it goes about its work.
@@ -101,8 +102,16 @@ impl Options {
     /// A solver whose clock starts now.
     #[doc(hidden)]
     pub fn solver(&self) -> Solver {
-        let clock = Clock::start(self.time_limit, self.memory_limit, self.interrupt.clone());
-        Solver::new(self.plain, self.solver_timeout, clock)
+        Solver::new(self.plain, self.solver_timeout, Clock::within(&self.limits()))
+    }
+
+    #[doc(hidden)]
+    pub fn limits(&self) -> Limits {
+        Limits {
+            time: self.time_limit,
+            memory: self.memory_limit,
+            interrupt: self.interrupt.clone(),
+        }
     }
 }
 

@@ -134,15 +134,17 @@ impl Packing {
         &self.zones[self.constraint_field().get(words) as usize]
     }
 
-    pub fn unpack(&self, words: &[u64], slots: &mut [Value]) {
-        for ((slot, field), values) in slots.iter_mut().zip(&self.fields).zip(&self.values) {
-            slot.clone_from(&values[field.get(words) as usize]);
-        }
+    /// What each slot holds.
+    #[inline]
+    pub fn unpack(&self, words: &[u64]) -> impl Iterator<Item = &Value> {
+        let slots = self.fields.iter().zip(&self.values);
+        slots.map(|(field, values)| &values[field.get(words) as usize])
     }
 
     /// Makes it the state from which paths begin.
     pub fn load(&self, words: &[u64], cx: &mut Cx) {
-        self.unpack(words, cx.load_zone(self.zone(words)));
+        let slots = cx.load_zone(self.zone(words));
+        slots.iter_mut().zip(self.unpack(words)).for_each(|(slot, value)| slot.clone_from(value));
     }
 
     /// Makes room for every number given out, if some has none, and gives the former fields.

@@ -1,5 +1,6 @@
 //! Running the evaluator on the paths that the step cache leaves open, on any thread.
 
+use std::borrow::Borrow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::ControlFlow;
 
@@ -7,7 +8,7 @@ use super::cache::{Cache, EVALUATE, Prefix, Visit, Walk};
 use super::graph::Guarded;
 use super::packing::Packing;
 use super::successor::{Successor, advance, settle};
-use crate::logic::Constraint;
+use crate::logic::{Constraint, Value};
 use crate::machine::{Cx, Flow, Label, Status, Stop, System, Want};
 
 /// Where a path ended.
@@ -78,7 +79,9 @@ impl Paths {
             });
             let end = match status {
                 Status::Sound => End::State(settle(system, cx, source)),
-                status => End::Other(status.clone(), fingerprint(cx, &status)),
+                // All the states after a fault count as one.
+                Status::Error(ref fault) if !fault.yields_to_bounds => End::Other(status, 0),
+                _ => End::Other(status, fingerprint((0..cx.source().len()).map(|at| cx.get(at)))),
             };
             paths.ends.push((label, end));
             ControlFlow::Continue(())
@@ -89,11 +92,9 @@ impl Paths {
     }
 }
 
-/// Tells apart the states that are not kept. All those after a fault count as one.
-fn fingerprint(cx: &mut Cx, status: &Status) -> u64 {
+/// Tells apart the states that are not kept, by their slots' values.
+pub fn fingerprint(values: impl Iterator<Item = impl Borrow<Value>>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    if !matches!(status, Status::Error(fault) if !fault.yields_to_bounds) {
-        (0..cx.source().len()).for_each(|slot| cx.get(slot).hash(&mut hasher));
-    }
+    values.for_each(|value| value.borrow().hash(&mut hasher));
     hasher.finish()
 }

@@ -17,7 +17,7 @@ use super::store::{StateId, Store};
 use super::successor::State;
 use super::trace::{self, Aim, Move};
 use super::{Counts, Gap, Goal, Options, Outcome, Trace};
-use crate::logic::{Atom, Doubt, Solver, Value};
+use crate::logic::{Atom, Doubt, Solver};
 use crate::machine::{Cx, Flow, Label, Stop, System, Want, with_stack};
 use crate::syntax::{Diagnostic, Span};
 
@@ -126,9 +126,9 @@ impl<'s> Search<'s> {
             if let Err(Halt::Mistake(mistake)) = self.levels(companion) {
                 return Err(*mistake);
             }
-            let found = self.found.take();
-            let mut trace = if found.is_some() { self.patient_trace()? } else { None };
-            if let (None, Some((last, aim))) = (&trace, found) {
+            self.search_patiently()?;
+            let mut trace = self.haste.shortest.take().flatten();
+            if let (None, Some((last, aim))) = (&trace, self.found.take()) {
                 trace = self.trace(last, &aim)?;
             }
             self.drop_covered();
@@ -159,6 +159,8 @@ impl<'s> Search<'s> {
             self.level_end = self.store.len();
             self.is_at_depth_limit = self.options.max_depth == Some(self.counts.depth);
             self.expand(level_start..self.level_end)?;
+            // A search that goes on past its first error may leave no time for this.
+            self.search_patiently().map_err(|mistake| Halt::Mistake(Box::new(mistake)))?;
             level_start = self.level_end;
             self.counts.depth += u64::from(level_start < self.store.len());
         }
@@ -305,10 +307,8 @@ impl<'s> Search<'s> {
     }
 
     pub fn state(&self, id: StateId) -> State {
-        let (words, mut values) =
-            (self.store.get(id), vec![Value::Nothing; self.system.layout.end()]);
-        self.packing.unpack(words, &mut values);
-        State { values, constraint: self.packing.zone(words).constraint.clone() }
+        let values = self.packing.unpack(self.store.get(id)).cloned().collect();
+        State { values, constraint: self.constraint(id).clone() }
     }
 
     /// Whether some valuation of the state accepts.

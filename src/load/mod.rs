@@ -14,7 +14,6 @@ mod unfold;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use checkable::{Checkable, tables_to_check};
 pub use dmn::decisions;
@@ -27,10 +26,10 @@ pub use suite::Suite;
 use self::imports::Format;
 use self::read::{MAX_MODEL_MIB, MAX_TABLE_MIB, read_text};
 use crate::explore::Options;
-use crate::logic::{Clock, Memory};
+use crate::logic::Clock;
 use crate::machine::{evaluate_integer, with_stack};
 use crate::model::checker::{self, Goal, Module, Program};
-use crate::model::{MachineId, Model, Native};
+use crate::model::{Limits, MachineId, Model, Native};
 use crate::syntax::tree::{Name, Property};
 use crate::syntax::{
     Diagnostic, FileId, Sources, Span, has_keyword, parse_behaviour, parse_property,
@@ -50,8 +49,8 @@ pub struct Request {
     pub purpose: Option<String>,
     /// Machines in Rust, each with the name that it gets in the file.
     pub natives: Vec<(String, Arc<dyn Native>)>,
-    /// The time and memory for the constants and for each `unfold`, in place of a search's defaults.
-    pub limits: Option<(Option<Duration>, Memory)>,
+    /// For the constants and for each `unfold`, in place of a search's defaults.
+    pub limits: Option<Limits>,
     /// Whether the caller is a Rust program, whose messages name no option of the command.
     pub is_from_rust: bool,
 }
@@ -59,8 +58,9 @@ pub struct Request {
 impl Request {
     fn options(&self) -> Options {
         let mut options = Options::default();
-        if let Some(limits) = self.limits {
-            (options.time_limit, options.memory_limit) = limits;
+        if let Some(Limits { time, memory, interrupt }) = self.limits.clone() {
+            (options.time_limit, options.memory_limit, options.interrupt) =
+                (time, memory, interrupt);
         }
         options
     }
@@ -149,10 +149,10 @@ fn load(
 type Checked = Result<(Model, Option<MachineId>), (Sources, Vec<Diagnostic>)>;
 
 fn check(program: &Program, sources: Sources, options: &Options) -> Checked {
-    let clock = Clock::start(options.time_limit, options.memory_limit, Arc::default());
+    let clock = Clock::within(&options.limits());
     let evaluate = |model: &_, expr: &_| evaluate_integer(model, expr, &clock);
     let (model, machine) = checker::check(program, sources, &evaluate)?;
-    Ok((Model { constant_time: options.time_limit, ..model }, machine))
+    Ok((Model { constant_limits: options.limits(), ..model }, machine))
 }
 
 /// Reads a file into something other than a model.

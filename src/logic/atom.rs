@@ -231,12 +231,13 @@ impl Atom {
         match self {
             Atom::Compare(sum, _) => sum.is_linear(),
             Atom::Test(predicate, sides, _) => {
-                *predicate == Predicate::Same
-                    && sides
-                        .iter()
-                        .all(|side| !matches!(side, Value::Term(term) if !term.is_linear()))
+                *predicate == Predicate::Same && !sides.iter().any(Value::is_nonlinear)
             }
         }
+    }
+
+    pub(super) fn is_linear_comparison(&self) -> bool {
+        matches!(self, Atom::Compare(sum, _) if sum.is_linear())
     }
 
     pub fn is_equation(&self) -> bool {

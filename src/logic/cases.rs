@@ -47,8 +47,7 @@ impl Cases {
 
     fn split(&mut self, atoms: &[Atom]) -> Option<bool> {
         let without = |at: usize| [&atoms[..at], &atoms[at + 1..]].concat();
-        let is_linear =
-            atoms.iter().all(|atom| matches!(atom, Atom::Compare(sum, _) if sum.is_linear()));
+        let is_linear = atoms.iter().all(Atom::is_linear_comparison);
         for (at, atom) in atoms.iter().enumerate() {
             match atom {
                 Atom::Test(Predicate::Exists(body), arguments, holds)

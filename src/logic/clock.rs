@@ -9,6 +9,7 @@ use rustix::process::{Resource, getrlimit};
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::{Atom, Names};
+use crate::model::{Limits, Memory};
 
 /// A reason for an inconclusive verdict.
 #[derive(Clone, Debug)]
@@ -49,18 +50,6 @@ impl fmt::Display for Doubt {
     }
 }
 
-/// How much memory the process may use.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Memory {
-    /// Three quarters of what is free.
-    #[default]
-    Automatic,
-    /// At most so many bytes.
-    Bytes(u64),
-    /// Any amount.
-    Unlimited,
-}
-
 /// How often to look at the memory in use, which takes a system call or two.
 const MEMORY_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -78,6 +67,10 @@ pub struct Clock {
 impl Clock {
     pub fn start(limit: Option<Duration>, memory: Memory, interrupt: Arc<AtomicBool>) -> Clock {
         Clock { started: Instant::now(), limit, interrupt, memory, memory_due: MEMORY_INTERVAL }
+    }
+
+    pub fn within(limits: &Limits) -> Clock {
+        Clock::start(limits.time, limits.memory, limits.interrupt.clone())
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -108,12 +101,12 @@ impl Clock {
     /// Whether the process may grow by so many bytes.
     pub fn reserve(&mut self, bytes: u64) -> Result<(), Doubt> {
         note_reading();
-        let (Ok(mut system), Ok(pid)) = (System::new(), sysinfo::get_current_pid()) else {
-            return Ok(());
-        };
         if self.memory == Memory::Unlimited {
             return Ok(());
         }
+        let (Ok(mut system), Ok(pid)) = (System::new(), sysinfo::get_current_pid()) else {
+            return Ok(());
+        };
         let only_memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_memory);
         let used = system.process(pid).map_or(0, Process::memory);

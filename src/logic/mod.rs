@@ -25,7 +25,7 @@ mod zone;
 
 pub use atom::{Atom, Predicate, Relation, Truth};
 pub use canonical::{Canonical, Constraint};
-pub use clock::{Clock, Doubt, Memory};
+pub use clock::{Clock, Doubt};
 pub use cycles::decide_differences;
 pub use json::JsonError;
 pub use num::Num;

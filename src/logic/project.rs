@@ -46,6 +46,12 @@ pub fn variables(atoms: &[Atom], first: u32) -> SmallVec<[Var; 8]> {
     found
 }
 
+/// The atoms with each variable numbered by its place in the order.
+pub fn renumbered(atoms: &[Atom], order: &[Var]) -> Vec<Atom> {
+    let position = |var| order.iter().take_while(|&&other| other != var).count() as u32;
+    atoms.iter().map(|atom| atom.rename(position)).collect()
+}
+
 /// Moves out the atoms that shared variables from `first` up connect to the seeds.
 pub fn take_connected(
     atoms: &mut Vec<&Atom>,
@@ -100,8 +106,7 @@ fn definition(atoms: &[Atom], kept: u32) -> Option<(usize, Var, Value)> {
         variables(std::slice::from_ref(atom), kept).into_iter().find_map(|var| {
             let value = atom.solve_for(var)?;
             // Nesting applications would let terms double in size with every step.
-            let nests = matches!(&value, Value::Term(term) if !term.is_linear())
-                && atoms.iter().any(|other| applies_to(other, var));
+            let nests = value.is_nonlinear() && atoms.iter().any(|other| applies_to(other, var));
             (!nests).then_some((at, var, value))
         })
     })

@@ -9,7 +9,7 @@ use super::cases::{by_cases, interval};
 use super::cycles::decide_differences;
 use super::matrix::Difference;
 use super::memo::Memo;
-use super::project::{project, take_connected, variables};
+use super::project::{project, renumbered, take_connected, variables};
 use super::simplex::{Solution, corner, simplex};
 use super::z3::Z3;
 use super::{
@@ -94,9 +94,7 @@ impl Solver {
         if !self.remembers {
             return self.ask(atoms, |z3, time| z3.satisfiable(atoms, time));
         }
-        let order = variables(atoms, 0);
-        let position = |var| order.iter().take_while(|&&other| other != var).count() as u32;
-        let key: Vec<Atom> = atoms.iter().map(|atom| atom.rename(position)).collect();
+        let key = renumbered(atoms, &variables(atoms, 0));
         if let Some(&answer) = self.answers.get(&key, &()) {
             return Ok(answer);
         }
@@ -186,8 +184,7 @@ impl Solver {
                 variables(&body, 0).into_iter().partition(|var| var.index >= outer);
             let bound = order.len() as u32;
             order.extend(&arguments);
-            let position = |var| order.iter().take_while(|&&other| other != var).count() as u32;
-            let atoms = body.iter().map(|atom| atom.rename(position)).collect();
+            let atoms = renumbered(&body, &order);
             let exists = Predicate::Exists(Arc::new(Sealed { values: Vec::new(), atoms, bound }));
             conditions.push(Atom::Test(
                 exists,
@@ -234,7 +231,7 @@ impl Solver {
     /// Drops the comparisons that our own procedures can derive from the other atoms. Matrices
     /// have done so for the differences among themselves.
     pub(super) fn drop_implied(&self, atoms: &mut Vec<Atom>) {
-        let is_linear = |atom: &Atom| matches!(atom, Atom::Compare(sum, _) if sum.is_linear());
+        let is_linear = Atom::is_linear_comparison;
         if self.plain || !atoms.iter().any(|atom| is_linear(atom) && Difference::of(atom).is_none())
         {
             return;

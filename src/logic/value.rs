@@ -141,6 +141,12 @@ impl Value {
         }
     }
 
+    /// Whether it is a term that is not linear.
+    #[inline]
+    pub fn is_nonlinear(&self) -> bool {
+        matches!(self, Value::Term(term) if !term.is_linear())
+    }
+
     /// Whether any of its logical variables passes the test.
     pub fn has_variable(&self, test: &mut dyn FnMut(Var) -> bool) -> bool {
         match self {

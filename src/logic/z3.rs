@@ -210,8 +210,7 @@ impl Z3 {
 fn is_easy(atom: &Atom) -> bool {
     match atom {
         Atom::Test(Predicate::Exists(body), arguments, _) if body.bound == 0 => {
-            let is_linear = |value: &Value| !matches!(value, Value::Term(t) if !t.is_linear());
-            body.atoms.iter().all(Atom::is_linear) && arguments.iter().all(is_linear)
+            body.atoms.iter().all(Atom::is_linear) && !arguments.iter().any(Value::is_nonlinear)
         }
         _ => atom.is_linear(),
     }

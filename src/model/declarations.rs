@@ -1,7 +1,6 @@
 //! What a checked model declares.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::{ActionPattern, Behaviour, Block, Check, Expr, Stmt, StmtKind, Type};
 pub use crate::syntax::tree::Direction;
@@ -40,8 +39,8 @@ pub struct Model {
     pub waiting: Vec<ActionId>,
     /// Each `unfold` that the checker was given no suite for, which loading leaves none of.
     pub unfolds: Vec<Unfold>,
-    /// The time for computing its constants, each time that a machine is built.
-    pub constant_time: Option<Duration>,
+    /// For computing its constants, each time that a machine is built.
+    pub constant_limits: super::Limits,
     /// Only testing sets these.
     pub handles: super::Handles,
 }

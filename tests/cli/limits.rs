@@ -71,8 +71,20 @@ fn a_graph_that_does_not_fit_in_memory_is_not_written() {
 
 #[test]
 fn ctrl_c_gives_an_inconclusive_summary() {
-    let folder = Folder::model(FAR);
-    let mut command = folder.command(&["check", "m.snt", "quick", "endless"]);
+    assert_has(&interrupted(FAR, "--time-limit=60s"), &["endless: inconclusive", "interrupted"]);
+}
+
+#[test]
+fn ctrl_c_stops_a_constant() {
+    let slow = format!("fn f() -> int {{ {DOUBLING} while true {{ let u = t + t; }} }}");
+    let text = interrupted(&format!("{FAR} {slow} const C = f();"), "--time-limit=3s");
+    assert_has(&text, &["endless: inconclusive", "could not be computed: interrupted"]);
+}
+
+/// What is printed if Ctrl-C comes after the check `quick`, during `endless`.
+fn interrupted(source: &str, limit: &str) -> String {
+    let folder = Folder::model(source);
+    let mut command = folder.command(&["check", "m.snt", "quick", "endless", limit]);
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     let (mut stdout, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
     // The first verdict shows that the handler is in place.
@@ -80,7 +92,7 @@ fn ctrl_c_gives_an_inconclusive_summary() {
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     stdout.read_to_string(&mut text).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(3));
-    assert_has(&text, &["endless: inconclusive", "interrupted"]);
+    text
 }
 
 /// Makes `t` a string of 2 MiB.
@@ -201,6 +213,14 @@ fn the_time_limit_holds_in_a_constant() {
         let model = format!("input a; {slow} const C = f(); machine M {{ {variable} on a; }}");
         assert_each_ends(&model, &SEARCHES, "200ms", "constant");
     }
+}
+
+#[test]
+fn the_memory_limit_holds_in_a_constant() {
+    let large = format!("fn f() -> int {{ {DOUBLING} return [t + \"x\" for i in 0..200].len(); }}");
+    let folder = Folder::model(&format!("{large} const C = f(); machine M {{ var n: int = C; }}"));
+    let text = folder.text(3, &["check", "m.snt", "--memory-limit=150MB"]);
+    assert_has(&text, &["constant", "memory limit"]);
 }
 
 #[test]

@@ -1,14 +1,20 @@
 //! A search that puts off covered states, against one that expands them all.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
 use fastrand::Rng;
 use sennit::check::Verdict;
-use sennit::explore::{Generalise, Options};
+use sennit::explore::{Counts, Ending, Generalise, Goal, Options, Search};
+use sennit::machine::{Subject, System};
 
-use super::report_with;
+use super::{loaded, report_with};
 
 fn options(patience: Option<u32>) -> Options {
     Options {
         patience,
+        // With more, haste may begin late or never.
+        threads: 1,
         generalise: Generalise::Never,
         max_states: Some(2000),
         ..Options::default()
@@ -62,13 +68,34 @@ fn haste_changes_no_verdict_and_lengthens_no_trace() {
     assert!(failures >= 10 && savings >= 10, "{failures} failures, {savings} savings");
 }
 
-/// Each state is covered by the one that `widen` leads to.
+#[test]
+fn haste_misses_no_deadlock_and_lengthens_no_trace_to_one() {
+    let mut savings = 0;
+    for seed in 0..40 {
+        let source = (timed_model(&mut Rng::with_seed(seed)).replace("d >= 0", "d > 0"))
+            .replace("safe(M)", "deadlock_free(M)")
+            .replace(
+                "t + d <= 6 for t in x",
+                "t + d < 6 || pc[0] + pc[1] > 2 && t + d == 6 for t in x",
+            );
+        let [(hasty, trace), (patient, shortest)] =
+            [Some(0), None].map(|patience| report_with(&source, &options(patience)));
+        assert_ne!(patient.verdict, Verdict::Inconclusive, "{source}");
+        assert_eq!((hasty.verdict, trace.len()), (patient.verdict, shortest.len()), "{source}");
+        let is_deadlock = matches!(hasty.trace.map(|trace| trace.ending), Some(Ending::Deadlock));
+        savings += usize::from(is_deadlock && hasty.counts.steps < patient.counts.steps);
+    }
+    assert!(savings >= 3, "{savings} savings");
+}
+
+/// Each state is covered by the one that `widen` leads to. A concrete one would never be put off.
 fn widening(invariant: &str) -> String {
     format!(
         "input widen(d: int); input tick;
          machine M {{
-           var x: int = 0; var ticks: 0..=12 = 0;
-           on widen(d) where d <= 1 && x + d >= 0 {{ x += d; }}
+           var x: int; var ticks: 0..=12 = 0;
+           init {{ require x >= -1 && x <= 0; }}
+           on widen(d) where d <= 1 && x + d >= -1 {{ x += d; }}
            on tick where ticks < 12 {{ ticks += 1; }}
            invariant small: {invariant};
          }}
@@ -92,4 +119,17 @@ fn a_search_in_haste_claims_only_the_depth_that_it_has_seen() {
         // A state for each number of ticks is the least that so many steps need.
         assert!(depth < max_states, "{depth} steps with {max_states} states");
     }
+}
+
+#[test]
+fn an_exploration_that_a_limit_ends_still_has_a_shortest_trace() {
+    let loaded = loaded(&widening("ticks < 12 || x < 2"));
+    let system = System::new(&loaded.model, Subject::Machine(loaded.machine.unwrap())).unwrap();
+    let mut options = Options { max_states: None, ..options(Some(0)) };
+    let interrupt = options.interrupt.clone();
+    let stop = move |counts: &Counts| interrupt.store(counts.depth > 60, Ordering::Relaxed);
+    options.progress = Some(Arc::new(stop));
+    let outcome = Search::new(&system, Goal::Everything, &options, options.solver()).run().unwrap();
+    assert_eq!(outcome.gap.unwrap().reason, "interrupted");
+    assert_eq!(outcome.trace.unwrap().steps.len(), 14);
 }

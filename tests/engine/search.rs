@@ -149,3 +149,33 @@ fn differences_and_equalities_never_reach_z3() {
     let tally = explore(source).tally;
     assert!(tally.questions > 100 && tally.solver_calls == 0, "{tally:?}");
 }
+
+#[test]
+fn a_step_out_of_the_search_counts_once_whether_it_is_cached_or_not() {
+    for (limit, errors) in [("bound", 0), ("invariant small:", 1)] {
+        let source = format!(
+            "input up;
+             machine M {{
+               var n: int = 0;
+               on up {{ n += 1; }}
+               on up {{ choose k: int where k > 0; n += 1; }}
+               {limit} n < 3;
+             }}"
+        );
+        assert_eq!(sizes(&source), [3, 3, 3, errors]);
+    }
+}
+
+#[test]
+fn a_run_with_very_many_steps_pauses_and_loses_none() {
+    let source = "input go(k: 0..32, j: 0..40); input mix;
+        machine M {
+          var a: 0..32 = 0; var b: 0..40 = 0; var n: 0..3 = 0;
+          on go(k, j) where n == 0 { a = k; b = j; n = 1; }
+          on mix where n == 1 { choose p: 0..32; choose q: 0..40; a = p; b = q; n = 2; }
+        }";
+    for threads in [1, 2] {
+        let counts = explore_with(source, &Options { threads, ..Options::default() });
+        assert_eq!([counts.states, counts.steps], [1 + 2 * 1280, 1280 + 1280 * 1280]);
+    }
+}

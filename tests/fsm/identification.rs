@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use sennit::fsm::{Finding, Identification, Mealy, Word};
-use sennit::logic::{Clock, Memory};
+use sennit::logic::Clock;
+use sennit::model::Memory;
 
 use crate::{Shape, clock, machine, run, with_open_output, words};
 

@@ -9,6 +9,12 @@ use super::recall::Recall;
 use super::{Cache, EVALUATE, Fan, Miss};
 
 const FEW: usize = 4;
+/// About how many nodes and leaves to visit in one walk. The successors that it finds are looked up
+/// together, so that their cache misses overlap.
+const VISITS: usize = 2048;
+const MOST_SOURCES: usize = 128;
+/// A walk with this many times too many sources is made again with fewer.
+const EXCESS: usize = 8;
 
 /// A node or a leaf, and the row that has reached it.
 #[derive(Clone, Copy, Default)]
@@ -69,6 +75,8 @@ pub struct Walk {
     /// The cache's edition and lessons at the time.
     version: (u32, u64),
     words: usize,
+    /// How many sources the next walk should have.
+    appetite: usize,
     /// The sources, and then the states that writing loops have left.
     rows: Vec<u64>,
     /// The source of each row.
@@ -90,9 +98,9 @@ impl Walk {
         &self.leaves[self.starts[source] as usize..self.starts[source + 1] as usize]
     }
 
-    /// How many nodes and leaves it visited.
-    pub fn work(&self) -> usize {
-        self.nodes.len + self.unsorted.len
+    /// How many leaves its sources have in all.
+    pub fn leaf_count(&self) -> usize {
+        self.unsorted.len
     }
 
     #[inline(always)]
@@ -135,8 +143,21 @@ impl Cache {
         }
     }
 
+    /// Walks for the first of some states, and for as many more as pays. Gives their number.
+    #[inline(always)]
+    pub fn walk_some(&self, states: &[u64], words: usize, walk: &mut Walk) -> usize {
+        loop {
+            let count = walk.appetite.clamp(1, MOST_SOURCES).min(states.len() / words);
+            self.walk(&states[..count * words], words, walk);
+            walk.appetite = count * VISITS / (walk.nodes.len + walk.unsorted.len).max(1);
+            if walk.appetite >= count / EXCESS {
+                return count;
+            }
+        }
+    }
+
     /// Finds the leaves and the misses of states that have so many words each.
-    pub fn walk(&self, states: &[u64], words: usize, walk: &mut Walk) {
+    fn walk(&self, states: &[u64], words: usize, walk: &mut Walk) {
         let count = states.len() / words;
         (walk.words, walk.nodes.len, walk.unsorted.len) = (words, 0, 0);
         walk.version = (self.edition, self.lessons);

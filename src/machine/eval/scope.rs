@@ -7,7 +7,7 @@ use std::time::Duration;
 use hashbrown::HashMap;
 
 use super::Eval;
-use crate::logic::{Clock, Memory, Solver, Value};
+use crate::logic::{Clock, Solver, Value};
 use crate::machine::layout::Storage;
 use crate::machine::{Cx, Flow, Slot, Stop};
 use crate::model::{Action, Expr, Function, Handles, MachineId, Model, Name};
@@ -29,7 +29,7 @@ impl Library {
             handles: model.handles.clone(),
             functions: model.functions.clone(),
             constants: model.constants.iter().map(|c| (c.value.clone(), OnceLock::new())).collect(),
-            clock: Clock::start(model.constant_time, Memory::Automatic, Arc::default()),
+            clock: Clock::within(&model.constant_limits),
         }
     }
 }

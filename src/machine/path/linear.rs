@@ -41,10 +41,9 @@ impl Cx {
     /// Applies a function that is not linear. Its operands are not faulty.
     #[inline]
     pub fn apply<const N: usize>(&mut self, op: Op, mut operands: [Value; N]) -> Flow<Value> {
-        let is_hard = |value: &Value| matches!(value, Value::Term(term) if !term.is_linear());
         let mut result = op.apply(&operands);
         for at in (0..N).rev() {
-            if !is_hard(&result) {
+            if !result.is_nonlinear() {
                 break;
             }
             if let (Op::Quotient | Op::Remainder, [dividend, Value::Num(divisor)]) =
