@@ -16,7 +16,6 @@ SPDX-License-Identifier: MIT OR Apache-2.0
 import contextlib
 import json
 import os
-import sys
 import threading
 from typing import Any
 
