@@ -1,6 +1,6 @@
 //! From a machine of a model to a Mealy machine.
 //!
-//! Its states are those in which the system is quiet. All that an input sets off until the next
+//! Its states are those in which the system is at rest. All that an input sets off until the next
 //! such state is the input's response.
 
 use hashbrown::hash_map::Entry;
@@ -19,6 +19,8 @@ use crate::model::{
 };
 
 const FINITE_HINT: &str = "give variables and parameters small types, such as `bool`, enums and ranges of at most 64 integers";
+const ADAPTIVE_HINT: &str =
+    "no Mealy machine does that; `sennit test` and `--method cover` take it";
 
 impl Mealy {
     /// An imported Mealy machine as it is, unreachable states included, or any other as explored.
@@ -63,7 +65,8 @@ impl Mealy {
         }
         let labels = concrete_labels(&search, &graph, solver())?;
         let explored = Explored::new(&search, &graph, &labels)?;
-        explored.expect_plain_silences(&graph, clock)?;
+        explored.expect_plain_silences(&graph)?;
+        explored.expect_no_hidden_races(clock)?;
         explored.mealy(&graph.starts, clock)
     }
 
@@ -134,6 +137,8 @@ struct Explored<'a> {
     /// For each state, the steps that the tester takes, and those that the system does.
     inputs: Vec<Steps<'a>>,
     reactions: Vec<Steps<'a>>,
+    /// For each state, whether internal steps alone lead to no output.
+    is_quiet: Vec<bool>,
 }
 
 impl<'a> Explored<'a> {
@@ -143,7 +148,8 @@ impl<'a> Explored<'a> {
         labels: &'a Labels,
     ) -> Result<Self, Trouble> {
         let none = vec![Vec::new(); search.stored() as usize];
-        let mut this = Explored { search, inputs: none.clone(), reactions: none };
+        let is_quiet = vec![true; none.len()];
+        let mut this = Explored { search, inputs: none.clone(), reactions: none, is_quiet };
         let mut reactions = DiGraph::<(), ()>::new();
         for edge in &graph.edges {
             let (label, _) = search.label(edge.label);
@@ -156,39 +162,70 @@ impl<'a> Explored<'a> {
                     .extend_with_edges(edge.target.state().map(|target| (edge.source, target)));
             }
         }
-        if let Err(cycle) = toposort(&reactions, None) {
+        let order = toposort(&reactions, None).or_else(|cycle| {
             let state = this.name(cycle.node_id().index() as StateId).name;
             let reason = format!("from `{state}` the machine can go on for ever without an input");
-            return refuse(reason, "each response must end; `sennit explore -o` draws the states");
+            refuse(reason, "each response must end; `sennit explore -o` draws the states")
+        })?;
+        for state in order.into_iter().rev().map(|node| node.index()) {
+            this.is_quiet[state] = this.reactions[state].iter().all(|(label, target)| {
+                this.action(label).direction == Direction::Internal
+                    && target.state().is_none_or(|target| this.is_quiet[target as usize])
+            });
         }
         Ok(this)
     }
 
     /// A silence ends a response, so it may neither move the machine nor let an output follow.
-    fn expect_plain_silences(
-        &self,
-        graph: &explore::Graph,
-        clock: &mut Clock,
-    ) -> Result<(), Trouble> {
+    fn expect_plain_silences(&self, graph: &explore::Graph) -> Result<(), Trouble> {
         let is_silence =
             |edge: &&explore::Edge| self.search.label(edge.label).0.action == ActionId::QUIET;
         for edge in graph.edges.iter().filter(is_silence) {
-            let is_silent =
-                |endings: Vec<Ending>| endings.iter().all(|(outputs, _)| outputs.is_empty());
             let what = if edge.target.state() != Some(edge.source) {
                 "leads to another state"
-            } else if !self.endings(&[edge.target], clock)?.is_none_or(is_silent) {
+            } else if !self.is_quiet[edge.source as usize] {
                 "may be followed by an output"
             } else {
                 continue;
             };
             let reason = format!("`quiet` {what} in `{}`", self.name(edge.source).name);
-            return refuse(
-                reason,
-                "a silence must end a response; `sennit test` and `--method cover` take any",
-            );
+            return refuse(reason, ADAPTIVE_HINT);
         }
         Ok(())
+    }
+
+    /// No test can wait for the internal steps of a quiet state. So an input that gets ahead of
+    /// them may do only what it can do after them.
+    fn expect_no_hidden_races(&self, clock: &mut Clock) -> Result<(), Trouble> {
+        for (state, inputs) in self.inputs.iter().enumerate() {
+            if inputs.is_empty() || !self.is_quiet[state] {
+                continue;
+            }
+            let onward = Vec::from_iter(self.reactions[state].iter().map(|step| step.1));
+            let mut later = HashSet::new();
+            for (_, rest) in self.endings(&onward, clock)?.unwrap_or_default() {
+                later.extend(self.outcomes(rest, clock)?);
+            }
+            let given: HashSet<_> = later.iter().map(|(label, _)| self.given(label)).collect();
+            for &(label, target) in inputs.iter().filter(|it| given.contains(&self.given(it.0))) {
+                let is_known = |ending| later.contains(&(label, ending));
+                if !self.endings(&[target], clock)?.is_some_and(|all| all.into_iter().all(is_known))
+                {
+                    let (input, state) = (self.stimulus(label).text, self.name(state as StateId));
+                    let reason = format!(
+                        "what `{input}` does in `{}` depends on whether an internal step comes first",
+                        state.name
+                    );
+                    return refuse(reason, ADAPTIVE_HINT);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An input without its result.
+    fn given(&self, label: &'a Label) -> (ActionId, &'a [Value]) {
+        (label.action, &label.values[..self.action(label).parameters.len()])
     }
 
     fn action(&self, label: &Label) -> &'a Action {
@@ -235,15 +272,13 @@ impl<'a> Explored<'a> {
         state: StateId,
         clock: &mut Clock,
     ) -> Result<Vec<(&'a Label, Ending<'a>)>, Trouble> {
-        let input =
-            |label: &'a Label| (label.action, &label.values[..self.action(label).parameters.len()]);
         let (mut outcomes, mut leaves) = (Vec::new(), HashMap::new());
         for &(label, target) in &self.inputs[state as usize] {
             let endings = self.endings(&[target], clock)?;
-            *leaves.entry(input(label)).or_default() |= endings.is_none();
+            *leaves.entry(self.given(label)).or_default() |= endings.is_none();
             outcomes.extend(endings.into_iter().flatten().map(|ending| (label, ending)));
         }
-        outcomes.retain(|(label, _)| leaves.get(&input(label)) == Some(&false));
+        outcomes.retain(|(label, _)| leaves.get(&self.given(label)) == Some(&false));
         Ok(outcomes)
     }
 
@@ -272,11 +307,10 @@ impl<'a> Explored<'a> {
         Ok(Some(endings))
     }
 
-    fn stimulus(&self, label: &Label) -> Stimulus {
-        let action = self.action(label);
-        let label =
-            Label { action: label.action, values: label.values[..action.parameters.len()].into() };
-        Stimulus { text: label.text(action, &Names::default()), label }
+    fn stimulus(&self, label: &'a Label) -> Stimulus {
+        let (action, values) = self.given(label);
+        let label = Label { action, values: values.into() };
+        Stimulus { text: label.text(self.action(&label), &Names::default()), label }
     }
 
     fn response(&self, input: &Label, outputs: &[&Label]) -> Response {

@@ -152,6 +152,14 @@ fn a_machine_that_is_no_mealy_machine_is_refused_with_the_reason() {
             "input a; output b; machine M { at I { on a { goto P; } } at P { on b { goto I; } on quiet; } }",
             "`quiet` may be followed by an output",
         ),
+        (
+            "input a; input b -> int; machine M = (a; (b/1 | tau; b/2))*;",
+            "internal step comes first",
+        ),
+        (
+            "input a; input b; machine M = (a; (b; a | tau; tau; b; b))*;",
+            "internal step comes first",
+        ),
     ] {
         let run = Folder::model(model).run(&["fsm", "info", "m.snt"]);
         assert_eq!(run.code, 2, "{model}");
@@ -159,6 +167,13 @@ fn a_machine_that_is_no_mealy_machine_is_refused_with_the_reason() {
     }
     let silent = Folder::model("input a; output b; machine M = quiescent((a; b; tau)*);");
     assert_eq!(silent.json(0, &["fsm", "info", "m.snt"])["transitions"], 1);
+    // `b` does the same before the internal step and after it, and no test gives `c`.
+    let racing = Folder::model(
+        "input a; input b -> int; input c;
+         machine M { at I { on a { goto P; } } at P { on tau { goto Q; } on c; } at Q { on a { goto I; } }
+           on b { return 1; } }",
+    );
+    assert_eq!(racing.json(0, &["fsm", "info", "m.snt"])["transitions"], 4);
     let endless =
         Folder::model("input up -> int; machine M { var n: int = 0; on up { n += 1; return n; } }");
     assert_eq!(
