@@ -10,10 +10,10 @@ use sennit::syntax::code;
 use super::console::Console;
 use super::exit::{Exit, Failure};
 use super::input::Input;
-use super::last_resort;
 use super::limits::Limits;
 use super::page::Page;
 use super::progress;
+use super::standing::standing;
 
 #[derive(Args)]
 #[command(mut_arg("html", |html| html.short('o')))]
@@ -84,14 +84,14 @@ pub fn run_all(
     page.check(model)?;
     let generalise = if *exact { Generalise::Never } else { Generalise::OnGrowth };
     let (options, mut answers) = (Options { generalise, ..limits.options() }, Vec::new());
-    last_resort::standing().checks = checks.iter().map(|check| check.name.clone()).collect();
+    standing().checks = checks.iter().map(|check| check.name.clone()).collect();
     for check in checks {
         let decide = |options: &_| sennit::check::check(model, check, options);
         let report = progress::watch(&check.name, &options, decide)
             .map_err(|mistake| Failure::in_model(model, mistake))?;
         let answer = Answer { model, check, report, shows_invariant: *invariant };
         console.text(|palette| answer.text(palette));
-        let (json, mut standing) = (console.json.then(|| answer.json()), last_resort::standing());
+        let (json, mut standing) = (console.json.then(|| answer.json()), standing());
         standing.decided.extend(json);
         standing.exit = standing.exit.max(answer.report.verdict.into());
         answers.push(answer);

@@ -10,9 +10,9 @@ use sennit::report::Exploration;
 use super::console::Console;
 use super::exit::{Exit, Failure};
 use super::input::{Input, check_output};
-use super::last_resort;
 use super::limits::Limits;
 use super::progress;
+use super::standing::standing;
 
 #[derive(Args)]
 pub struct Explore {
@@ -37,7 +37,7 @@ impl Explore {
         }
         let generalise = if self.generalise { Generalise::OnGrowth } else { Generalise::Never };
         let options = Options { generalise, ..self.limits.options() };
-        last_resort::standing().is_exploring = true;
+        standing().is_exploring = true;
         let explore =
             |options: &_| Exploration::of(&model, machine, options, self.output.is_some());
         let (exploration, drawing) =

@@ -4,74 +4,22 @@
 use std::alloc::{GlobalAlloc, Layout};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use sennit::explore::Options;
 use sennit::logic::{Clock, Doubt};
 use sennit::testing::{kill_adapters, was_adapter_awaited};
-use serde_json::{Value as Json, json};
 
-use super::console::Console;
-use super::exit::{Exit, Failure};
+use super::exit::Exit;
+use super::standing;
 
 const POLL: Duration = Duration::from_millis(250);
 /// How long work may go past a limit without looking at a clock. A long search has more to tidy
 /// up, so it also gets a quarter of its time.
 const GRACE: Duration = Duration::from_secs(3);
 
-/// What the command would report if it ended now.
-pub struct Standing {
-    pub console: Console,
-    pub exit: Exit,
-    /// For `check` and `refine`: the names of the checks, and the JSON of those that are decided.
-    pub checks: Vec<String>,
-    pub decided: Vec<Json>,
-    /// Whether the command is `explore`, for which any error state is the verdict.
-    pub is_exploring: bool,
-    pub has_met_error: bool,
-}
-
-impl Standing {
-    fn report(&self, reason: &str) -> Exit {
-        let Standing { console, checks, decided, .. } = self;
-        if self.is_exploring && self.has_met_error {
-            let found = "an error state was found; `sennit check --that 'safe(…)'` shows the way";
-            console.aside(|_| format!("error: {found}\nnote: {reason}"));
-            console.json(
-                || json!({"verdict": "error", "reason": found, "unfinished": reason, "trace": []}),
-            );
-            return Exit::Failed;
-        }
-        let open = checks.iter().skip(decided.len());
-        let open =
-            open.map(|name| json!({"name": name, "verdict": "inconclusive", "reason": reason}));
-        let failure = Failure::Inconclusive(reason.to_owned());
-        console.aside(|palette| failure.text(palette));
-        console.json(|| match checks.is_empty() {
-            true => failure.json(),
-            false => json!({"checks": Vec::from_iter(decided.iter().cloned().chain(open))}),
-        });
-        self.exit.max(Exit::Inconclusive)
-    }
-}
-
-static STANDING: Mutex<Standing> = Mutex::new(Standing {
-    console: Console { json: false },
-    exit: Exit::Success,
-    checks: Vec::new(),
-    decided: Vec::new(),
-    is_exploring: false,
-    has_met_error: false,
-});
-
-pub fn standing() -> MutexGuard<'static, Standing> {
-    STANDING.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn end(reason: &str) -> ! {
-    // The allocation that failed may be one made under this lock.
-    let exit = STANDING.try_lock().map_or(Exit::Inconclusive, |standing| standing.report(reason));
+    let exit = standing::report(reason);
     kill_adapters();
     quit(exit)
 }

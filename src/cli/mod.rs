@@ -19,6 +19,7 @@ mod refine;
 mod run;
 mod serve;
 mod simulate;
+mod standing;
 mod steering;
 mod table;
 mod test;
@@ -101,7 +102,7 @@ pub fn run() -> Exit {
     match help::command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command, json }) => {
             let console = Console { json };
-            last_resort::standing().console = console;
+            standing::standing().console = console;
             command.run(console).unwrap_or_else(|failure| console.fail(&failure))
         }
         Err(help) if !help.use_stderr() => help.exit(),

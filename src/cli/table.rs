@@ -17,6 +17,7 @@ use super::exit::{Exit, Failure};
 use super::input::Defines;
 use super::last_resort;
 use super::limits::Limits;
+use super::standing::standing;
 
 #[derive(Subcommand)]
 pub enum Table {
@@ -79,7 +80,14 @@ impl Check {
         let (options, most, mut all) = (self.limits.options(), self.max_findings.get(), Vec::new());
         last_resort::guard_series(&options, || {
             for (model, tables) in &groups {
-                all.extend(check(model, tables, most, &|| options.solver()));
+                for checked in check(model, tables, most, &|| options.solver()) {
+                    let mut so_far = checked.clone();
+                    if runs.is_some() {
+                        so_far.doubt.get_or_insert("its runs were not searched".into());
+                    }
+                    standing().tables.push(so_far);
+                    all.push(checked);
+                }
             }
             if let Some(runs) = runs {
                 runs.add_to(&mut all, most, &options);

@@ -166,6 +166,19 @@ fn an_operation_that_cannot_stop_keeps_the_verdicts_before_it() {
 }
 
 #[test]
+fn an_operation_that_cannot_stop_keeps_the_findings_of_the_tables_before_it() {
+    let functions = STUCK.lines().filter(|line| line.starts_with("fn"));
+    let text = functions.collect::<Vec<_>>().join("\n")
+        + "\ninput a(n: int)\ntable First\n?a(n),T\nn > 0,T\ngoto Stuck,X\n\
+           table Stuck\n?a(n),T\nrows() == rows(),T\n";
+    let arguments = ["table", "check", "t.csv", "--time-limit=3s", "--solver-timeout=1s"];
+    let report = Folder::with(&[("t.csv", &text)]).json(1, &arguments);
+    assert_eq!(each(&report["tables"], "name"), ["First"]);
+    assert_eq!(each(&report["tables"][0]["findings"], "kind"), ["gap"]);
+    assert_has(report["reason"].as_str().unwrap(), &["cannot be stopped"]);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_cap_on_memory_gives_a_verdict_and_no_signal() {
     let body = format!("{DOUBLING} let s = [t + \"x\" for i in 0..100000];");

@@ -17,15 +17,15 @@ use crate::model::Model;
 const EXAMPLE: Demand = Demand { example: true, disagree: None };
 
 /// Checks tables whose [`probes`](super::probes) the model holds, each with a solver of its own.
-/// Of each kind it gives at most so many findings for a table.
+/// Of each kind it gives at most so many findings for a table. Each is checked when it is asked for.
 pub fn check(
     model: &Model,
     tables: &[Table],
     most: usize,
     solver: &dyn Fn() -> Solver,
-) -> Vec<Checked> {
+) -> impl Iterator<Item = Checked> {
     let routines = Routines::new(model);
-    let check = |(index, table): (usize, &Table)| {
+    let check = move |(index, table): (usize, &Table)| {
         let probe = Probe::new(model, &routines, index, table);
         let mut space = Space::new(routines.cx(solver()), table, probe);
         let checked =
@@ -41,7 +41,7 @@ pub fn check(
         inquiry.checked.sort();
         Checked { solver_calls: inquiry.space.cx.solver.tally.solver_calls, ..inquiry.checked }
     };
-    tables.iter().enumerate().map(check).collect()
+    tables.iter().enumerate().map(check)
 }
 
 struct Inquiry<'a> {

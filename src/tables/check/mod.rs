@@ -122,6 +122,7 @@ pub enum Kind {
     Redundant,
 }
 
+#[derive(Clone)]
 pub struct Finding {
     pub kind: Kind,
     /// Indexes into [`Table::columns`].
@@ -149,7 +150,7 @@ impl Finding {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Checked {
     pub table: Table,
     pub findings: Vec<Finding>,
