@@ -91,8 +91,10 @@ impl Adapter {
             interrupt: interrupt::flag(),
         };
         // An earlier run's report must not speak for a run that ends without a verdict.
-        if let Some(report) = self.junit.as_ref().filter(|report| report.is_file()) {
-            let _ = std::fs::remove_file(report);
+        match &self.junit {
+            Some(link) if link.is_symlink() => drop(File::create(link)),
+            Some(report) => drop(std::fs::remove_file(report)),
+            None => {}
         }
         let job = &|shard| {
             let mut link = self.connect(manners.clone()).inspect_err(|_| stop_jobs())?;
@@ -106,7 +108,7 @@ impl Adapter {
                 })
             };
             let threads = self.shard.split(self.jobs as usize).map(start);
-            let threads = threads.collect::<Result<Vec<_>, _>>()?;
+            let threads = threads.collect::<Result<Vec<_>, _>>().inspect_err(|_| stop_jobs())?;
             let ends = threads.into_iter().map(|thread| thread.join());
             ends.map(|end| end.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
         })

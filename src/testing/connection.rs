@@ -281,11 +281,16 @@ impl Link for Connection {
 
     fn observe(&mut self, waits: bool, actions: &[Action]) -> Linked<Option<Label>> {
         let time = if waits { self.manners.quiescence } else { Duration::ZERO };
-        let seen = self.listen(time, |message| match message {
+        let hear = |message| match message {
             Message::Output(output) => read_output(&output, actions).map(|label| Some(Some(label))),
             Message::Quiet => Ok(Some(None)),
             _ => Err(UNASKED.into()),
-        })?;
+        };
+        let mut seen = self.listen(time, hear)?;
+        // A line that has begun is no silence, and gets the time of an answer to end.
+        if seen.is_none() && waits && !self.lines.pending().is_empty() {
+            seen = self.listen(self.manners.reply_timeout, hear)?;
+        }
         if seen.is_none() && waits {
             self.says_quiet = false;
             if let unfinished @ [_, ..] = self.lines.pending() {

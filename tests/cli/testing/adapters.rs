@@ -31,6 +31,26 @@ fn an_adapter_need_not_say_quiet() {
 }
 
 #[test]
+fn a_line_that_has_begun_may_end_after_the_quiescence() {
+    let begin = r#"printf '{"op":"done"}\n{"op":"output",'"#;
+    let (folder, slow) =
+        (Folder::model(ECHO), format!(r#"{begin}; sleep 0.2; echo '"action":"pong"}}'"#));
+    folder.against(0, TEST, &["sh", "-c", &adapter(&slow)]);
+    folder.against(4, &format!("{TEST} --reply-timeout 500ms"), &["sh", "-c", &adapter(begin)]);
+}
+
+#[test]
+fn an_earlier_report_is_withdrawn_and_a_link_to_it_stays() {
+    let folder = Folder::with(&[("m.snt", ECHO), ("plain.xml", "old"), ("linked.xml", "old")]);
+    std::os::unix::fs::symlink("linked.xml", folder.path("link.xml")).unwrap();
+    for report in ["plain.xml", "link.xml"] {
+        folder.against(4, &format!("{TEST} --junit {report}"), &["true"]);
+    }
+    assert!(!folder.path("plain.xml").exists() && folder.path("link.xml").is_symlink());
+    assert_eq!(folder.read("linked.xml"), "");
+}
+
+#[test]
 fn a_broken_adapter_gives_no_verdict() {
     let folder = Folder::model(ECHO);
     for (on_input, message) in [
