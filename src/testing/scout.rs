@@ -198,7 +198,8 @@ impl<'a> Scout<'a> {
                 _ => {}
             }
         }
-        Ok(Finding::Absent)
+        // A path that could not be followed may be the way.
+        Ok(self.gap.as_ref().map_or(Finding::Absent, |gap| Finding::Unknown(gap.reason.clone())))
     }
 
     /// A condition under which a state accepts.

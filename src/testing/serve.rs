@@ -32,7 +32,11 @@ pub fn serve(
     options: &Options,
     report: &mut dyn FnMut(&Fault),
 ) -> Result {
-    let spec = Spec::of_model(&without_bounds(model), machine, None)?;
+    // Bounds limit a search and not the system, but internal steps may need them in order to end.
+    let mut spec = Spec::of_model(&without_bounds(model), machine, None)?;
+    if !spec.side.space.internal.is_empty() {
+        spec = Spec::of_model(model, machine, None)?;
+    }
     let mut server = Server {
         tracker: Tracker::new(&spec, options.solver()),
         picker: Picker::new(seed),
@@ -51,16 +55,9 @@ pub fn serve(
     served
 }
 
-/// Bounds limit a search and not the system, but internal steps may need them in order to end.
 fn without_bounds(model: &Model) -> Model {
     let mut model = model.clone();
-    let is_internal = |action: ActionId| model.actions[action.0].direction == Direction::Internal;
-    let has_internal = model.machines.iter().any(|machine| match &machine.body {
-        MachineBody::Rules(rules) => rules.rules.iter().any(|rule| is_internal(rule.head.action)),
-        MachineBody::Behaviour(_) | MachineBody::Scenario(_) | MachineBody::Native(_) => true,
-        MachineBody::Graph(_) => false,
-    });
-    for machine in model.machines.iter_mut().filter(|_| !has_internal) {
+    for machine in &mut model.machines {
         if let MachineBody::Rules(rules) = &mut machine.body {
             rules.bounds.clear();
         }
@@ -124,11 +121,14 @@ impl Server<'_> {
         self.is_stuck |= matches!(followed, Followed::Faulted(_) | Followed::Beyond);
     }
 
-    /// A wanted label that the model has.
+    /// A wanted label that the model has, within its bounds if there is one.
     fn choose(&mut self, want: &Want) -> Result<Option<Label>> {
-        let Some(mut plan) = self.tracker.offer(want, &mut self.picker.random)? else {
-            return Ok(None);
+        let random = &mut self.picker.random;
+        let plan = match self.tracker.offer(want, random)? {
+            None => self.tracker.draw(want, false, random)?,
+            within => within,
         };
+        let Some(mut plan) = plan else { return Ok(None) };
         let types = &self.tracker.spec.action(&plan.labels[0]).types;
         self.picker.choose(&mut plan, types, &mut self.tracker.cx.solver).map(Some)
     }

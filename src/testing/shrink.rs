@@ -99,6 +99,10 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             return Err(Error::inconclusive("shrinking has reached its limit"));
         }
         match self.replay(script) {
+            // An error in the model would hide the system's failure, and could not be saved.
+            Err(Halt::Failed(failure)) if failure.site.is_some() && self.best.site.is_none() => {
+                Ok(false)
+            }
             Err(Halt::Failed(failure)) if self.weight(&failure) < self.weight(&self.best) => {
                 self.best = *failure;
                 Ok(true)

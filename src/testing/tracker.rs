@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use fastrand::Rng;
 use smallvec::SmallVec;
 
 use super::plan::Plan;
@@ -135,9 +136,19 @@ impl<'a> Tracker<'a> {
         Ok(self.first(step)?.is_some())
     }
 
-    /// One of the wanted steps that stay within the bounds, each path as likely as any other.
-    /// Its values are still to be chosen. Of a wanted label only the arguments count.
-    pub fn offer(&mut self, want: &Want, random: &mut fastrand::Rng) -> Result<Option<Plan>> {
+    /// One of the wanted steps that stay within the bounds.
+    pub fn offer(&mut self, want: &Want, random: &mut Rng) -> Result<Option<Plan>> {
+        self.draw(want, true, random)
+    }
+
+    /// One of the wanted steps, each path as likely as any other. Its values are still to be
+    /// chosen. Of a wanted label only the arguments count.
+    pub fn draw(
+        &mut self,
+        want: &Want,
+        is_bounded: bool,
+        random: &mut Rng,
+    ) -> Result<Option<Plan>> {
         let (side, machine) = (&self.spec.side, &self.spec.side.space.machine);
         let step = |cx: &mut Cx| {
             side.enter_any(cx)?;
@@ -148,7 +159,7 @@ impl<'a> Tracker<'a> {
                 }
                 Want::Any(_) => machine.step(cx, want)?.label,
             };
-            if machine.outline().has_bounds && !cx.is_failed() {
+            if is_bounded && machine.outline().has_bounds && !cx.is_failed() {
                 cx.resolve_writes(None)?;
                 side.space.view(cx);
                 Stop::unless(!cx.holds(|cx| machine.flaw(cx, Flaw::Bound))?)?;

@@ -145,3 +145,32 @@ fn jobs_and_shards_share_the_work() {
     let report = Folder::model(VENDING).served(0, &format!("{TEST} --shard 2/3 --jobs 2"), "m.snt");
     assert!(report["steps"].as_u64() > Some(1000));
 }
+
+#[test]
+fn serve_gives_an_output_that_leads_beyond_a_bound() {
+    for hidden in ["", "on tau;"] {
+        let folder = Folder::model(&format!(
+            "input a; output b;
+             machine M {{ var n: int = 0; bound n < 3;
+               at Idle {{ on a {{ goto Busy; }} {hidden} }} at Busy {{ on b {{ n += 1; goto Idle; }} }} }}
+             check sound: safe(M);"
+        ));
+        folder.served(0, "test m.snt --seed 1 --steps 50", "m.snt");
+    }
+}
+
+#[test]
+fn serve_goes_on_beyond_the_bounds_of_a_machine_without_internal_steps() {
+    let model =
+        "input a -> int; machine C { var n: int = 0; on a { n += 1; return n; } bound true; }
+        machine M = C;";
+    Folder::with_mutant(model, "true", "n < 3").served(0, "test m.snt --steps 20", "mutant.snt");
+}
+
+#[test]
+fn shrinking_does_not_trade_a_failure_of_the_system_for_an_error_in_the_model() {
+    let model = "input f(n: int) -> int; machine M { on f(n) where n >= 0 { return 1000 / n; } }";
+    let folder = Folder::with_mutant(model, "1000 / n", "7");
+    let report = folder.served(1, &format!("{TEST} --purpose f(500)"), "mutant.snt");
+    assert_eq!(report["trace"], json!([{"action": "f", "args": {"n": 1}, "result": 7}]));
+}

@@ -335,3 +335,15 @@ fn a_queue_without_a_capacity_gets_a_suite_of_modest_depth() {
     assert_eq!(steps["covered"], steps["total"]);
     assert!((50..250).contains(&steps["total"].as_u64().unwrap()), "{steps}");
 }
+
+#[test]
+fn an_end_behind_a_step_that_cannot_be_followed_is_not_called_impossible() {
+    // The purpose keeps the search for goals away from that step.
+    let folder = Folder::model(
+        "input a; input b; fn f(n: int) -> int = f(n + 1);
+         machine M { at I { on a { goto P; } } at P { on b where f(0) > 0 { goto Q; } } at Q { }
+           accept at(Q); }",
+    );
+    let report = folder.json(3, &["generate", "m.snt", "--purpose", "a", "-o", "suite.json"]);
+    assert_has(report["reason"].as_str().unwrap(), &["calls nest"]);
+}
