@@ -205,8 +205,10 @@ impl<'a> Session<'a> {
     pub fn follow(&mut self, label: Label) -> Result<(), Halt> {
         let followed = self.tracker.follow(&label)?;
         let is_quiet = label.action == ActionId::QUIET;
-        self.steps += u64::from(!is_quiet);
-        let followed = self.judge(followed, Some(&label))?;
+        let followed = self.judge(followed, Some(&label));
+        // No pass may rest on steps about which the model has nothing to say.
+        self.steps += u64::from(!is_quiet && !matches!(followed, Err(Halt::Over)));
+        let followed = followed?;
         self.is_silent = is_quiet && self.tracker.is_at_rest(&followed)?;
         if !is_quiet || matches!(followed, Followed::Moved) {
             self.trace.push(label);

@@ -160,6 +160,9 @@ fn start(spec: &Spec, options: &Options, coverage: &mut Coverage) -> Result<Stat
             (format!("it starts in an error state: {}", fault.message), fault.span)
         }
         Followed::Beyond => ("it starts beyond its bounds".to_owned(), spec.system.span),
+        _ if tracker.is_cut() => {
+            ("it may be beyond its bounds before any step is seen".to_owned(), spec.system.span)
+        }
         _ => {
             coverage.hit(tracker.points());
             return Ok(tracker.state());

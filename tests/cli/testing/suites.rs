@@ -347,3 +347,13 @@ fn an_end_behind_a_step_that_cannot_be_followed_is_not_called_impossible() {
     let report = folder.json(3, &["generate", "m.snt", "--purpose", "a", "-o", "suite.json"]);
     assert_has(report["reason"].as_str().unwrap(), &["calls nest"]);
 }
+
+#[test]
+fn a_start_that_a_bound_has_cut_gives_no_test_and_no_pass() {
+    let model = "output o;
+        machine M { var n: int = 0; on tau where n < 5 { n += 1; } on o where n == 5 { n = 6; } bound n < 3; }";
+    let folder = Folder::with_mutant(model, "bound n < 3;", "");
+    let report = folder.json(2, &["generate", "m.snt", "--method=exhaustive", "-o", "suite.snt"]);
+    assert_has(report["errors"][0]["message"].as_str().unwrap(), &["beyond its bounds"]);
+    assert_eq!(folder.served(3, "test m.snt --steps 10", "mutant.snt")["steps"], 0);
+}
