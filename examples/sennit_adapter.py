@@ -29,6 +29,10 @@ class Refused(Exception):
 class Adapter:
     """Each input calls the method `on_ACTION`, with its arguments by name, and returns its result."""
 
+    # The outputs that must wait for the answer to a request.
+    _held: list[Message] | None = None
+    _has_effect = False
+
     def reset(self) -> None:
         """Puts the system in its start state."""
         raise NotImplementedError("an adapter needs a `reset` method")
@@ -65,8 +69,6 @@ class Adapter:
     def serve(self) -> None:
         """Answers Sennit until its input ends. Whatever else is printed goes to standard error."""
         self._lock = threading.Lock()
-        # The outputs that must wait for the answer to a request.
-        self._held: list[Message] | None = None
         # Neither the system nor its child processes may read or write the protocol's lines.
         requests = os.fdopen(os.dup(0), "rb")
         self._pipe = os.fdopen(os.dup(1), "w", encoding="utf-8")
