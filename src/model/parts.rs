@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::{
     ActionPattern, Behaviour, BehaviourKind, Block, Clause, Domain, Expr, ExprKind, MachineBody,
-    MachineDef, MachineId, Model, Name, Pattern, Stmt, StmtKind,
+    MachineDef, MachineId, Model, Name, Pattern, Stmt, StmtKind, Type,
 };
 
 type Visit<'a, 'v> = &'v mut dyn FnMut(&'a Expr);
@@ -61,6 +61,11 @@ impl Expr {
             ExprKind::Variable(name) => visit(name),
             _ => self.each_part(&mut |part| part.each_name(visit)),
         }
+    }
+
+    /// Whether it is `m[k]` of a map, which need not have that key.
+    pub fn is_entry(&self) -> bool {
+        matches!(&self.kind, ExprKind::Index(whole, _) if matches!(whole.ty, Type::Map(..)))
     }
 }
 

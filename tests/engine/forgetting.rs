@@ -51,6 +51,7 @@ fn holding(members: &str, rules: &str) -> String {
 fn live_values_are_kept() {
     let flag = "var flag: bool = false;";
     let pair = "var ys: [int; 2] = [1, 1];";
+    let lists = "var m: Map<0..2, Seq<int>> = {0: [5]};";
     let check = "on ask { assert x > 0; return 0; }";
     let later = "on ask where flag { assert x > 0; return 0; }";
     let cases: &[(&str, &str, &str)] = &[
@@ -82,6 +83,8 @@ fn live_values_are_kept() {
         ("var m: Map<0..2, int> = {};", "on go where m.is_empty() { assert x > 0; }", ""),
         ("var m: Map<0..2, int> = {0: 5};", "on go { assert 0 in m; }", ""),
         ("var m: Map<0..2, int> = {0: 5};", "on go { m[0] += 0; }", ""),
+        (lists, "on go { m[0].push(1); goto Done; }", ""),
+        (lists, "on go { m[0].clear(); }", ""),
         ("var q: Seq<int> = [1];", "on go { q.remove(0); goto Done; }", ""),
         ("var q: Seq<int> = [1];", "on go { q[0] = 2; }", ""),
         (pair, "on set(v) { ys[v % 2] = 1; assert ys[0] > 0 && ys[1] > 0; }", ""),

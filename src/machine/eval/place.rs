@@ -202,7 +202,9 @@ impl<'a> Eval<'a> {
             Update::RemoveAt(index) => (self.value(index)?, Value::Nothing),
             Update::Insert(key) | Update::Remove(key) => (Value::Nothing, self.resolved(key)?),
             Update::Clear => {
-                return self.change(place, false, &mut |_, _| Ok(Value::first_of(&place.ty)));
+                // Unlike an assignment, it needs a map's entry to be there.
+                return self
+                    .change(place, place.is_entry(), &mut |_, _| Ok(Value::first_of(&place.ty)));
             }
         };
         if let Update::Insert(_) | Update::Remove(_) = update

@@ -300,7 +300,8 @@ impl<'m> Walk<'m> {
         update.operands().for_each(|operand| drop(self.expr(operand, path)));
         let found = self.locate(place, path);
         let can_fault = matches!(update, Update::InsertAt(..) | Update::RemoveAt(_))
-            || place.ty.capacity().is_some();
+            || place.ty.capacity().is_some()
+            || place.is_entry();
         match self.open_slot(&found) {
             Some(slot) if !can_fault => path.blur(slot, false),
             _ => self.change(&found, true, path),
