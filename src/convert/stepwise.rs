@@ -31,7 +31,7 @@ impl<'m> Prover<'m> {
         all: &[(MachineId, &[Expr])],
         options: &Options,
     ) -> Flow<Prover<'m>> {
-        let mut machines = Isolated::new(model);
+        let mut machines = Isolated::new(model)?;
         all.iter().try_for_each(|(id, arguments)| machines.add(*id, arguments))?;
         Ok(Prover { cx: machines.context(options.solver()), machines, locations: &[] })
     }

@@ -138,13 +138,10 @@ impl Region {
             && !conditions.is_empty()
             && (self.zone.is_hard() || narrow.zone.is_hard())
             && let Some(sample) = narrow.sample(solver)
+            && conditions.iter().any(|condition| condition.at(sample) == Truth::Known(false))
         {
-            let fails =
-                |atom: &Atom| atom.substitute(&|var| sample.get(var.index as usize).cloned());
-            if conditions.iter().any(|condition| fails(condition) == Truth::Known(false)) {
-                solver.tally.questions += 1;
-                return Some(false);
-            }
+            solver.tally.questions += 1;
+            return Some(false);
         }
         for condition in conditions {
             if solver.satisfiable(atoms, &[condition.negated()]).ok()? {

@@ -40,9 +40,9 @@ pub struct Isolated<'m> {
 }
 
 impl<'m> Isolated<'m> {
-    pub fn new(model: &'m Model) -> Isolated<'m> {
-        let library = Arc::new(Library::of(model));
-        Isolated { model, library, machines: Vec::new(), variables: IndexMap::new() }
+    pub fn new(model: &'m Model) -> Flow<Isolated<'m>> {
+        let library = Library::computed(model).map_err(|mistake| Stop::Mistake(mistake.into()))?;
+        Ok(Isolated { model, library, machines: Vec::new(), variables: IndexMap::new() })
     }
 
     /// Machines are numbered in the order in which they are added.

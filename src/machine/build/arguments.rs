@@ -1,7 +1,5 @@
 //! The arguments that a machine is used with, as far as they are known before anything runs.
 
-use std::ops::ControlFlow;
-
 use indexmap::IndexSet;
 
 use super::{Builder, Subject, System};
@@ -42,8 +40,8 @@ impl Builder<'_> {
                     return Err(at);
                 }
                 _ => (self.scratch)
-                    .each_path(&[], |cx| cx.values_of(ty), |_, end| ControlFlow::Break(end.ok()))
-                    .flatten()
+                    .first_path(|cx| cx.values_of(ty))
+                    .ok()
                     .filter(|values| !values.is_empty())
                     .ok_or(at)?,
             };

@@ -1,6 +1,5 @@
 //! Builds the operators of a behaviour.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::{Builder, Built};
@@ -196,8 +195,7 @@ impl Builder<'_> {
                 let mut eval = Eval::new(cx, &blank, elements.span);
                 Ok(eval.matches(pattern, value, false)?.then(|| eval.into_bindings()))
             };
-            let bindings =
-                scope.scratch(0).each_path(&[], run, |_, end| ControlFlow::Break(end))?.ok()??;
+            let bindings = scope.scratch(0).first_path(run).ok()??;
             let mut copy = blank.clone();
             bindings.for_each(|(index, value)| copy.private[index] = Storage::Constant(value));
             Some(Arc::new(copy))

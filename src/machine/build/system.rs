@@ -11,7 +11,7 @@ use crate::machine::layout::Shown;
 use crate::machine::sets::{Side, no_start_state};
 use crate::machine::{ActionSet, Comparison, Cx, Label, Layout, Machine, Want, with_stack};
 use crate::model::{Action, ActionId, Handles, MachineId, Model};
-use crate::syntax::{Diagnostic, Span, code};
+use crate::syntax::{Diagnostic, Span};
 
 /// What to analyse. The machines have no parameters.
 #[derive(Clone, Copy, Debug)]
@@ -105,13 +105,7 @@ impl System {
         mut build: impl FnMut(&mut Builder) -> Built,
     ) -> Result<System, Diagnostic> {
         with_stack(|| {
-            let scope = Scope::of(Library::of(model));
-            for (constant, (_, known)) in model.constants.iter().zip(&scope.library.constants) {
-                let value = scope
-                    .evaluate(&constant.value)
-                    .map_err(|stop| stop.in_constant(code::NO_VALUE, constant.value.span))?;
-                known.get_or_init(|| value);
-            }
+            let scope = Scope::of(Library::computed(model)?);
             // `_` covers a built-in action only if something names it, which a first build finds out.
             let built_in: ActionSet =
                 model.waiting.iter().copied().chain([ActionId::QUIET]).collect();

@@ -12,8 +12,6 @@ mod place;
 mod scope;
 mod stmt;
 
-use std::ops::ControlFlow;
-
 use num_bigint::BigInt;
 use smallvec::SmallVec;
 
@@ -131,31 +129,5 @@ pub fn evaluate_label(model: &Model, pattern: &ActionPattern) -> Flow<Label> {
         Stop::unless(eval.matches_label(pattern, &label.values, true)?)?;
         Ok(cx.known_label(&label))
     };
-    let first = scope.scratch(0).each_path(&[], run, |_, end| ControlFlow::Break(end));
-    first.unwrap_or(Err(Stop::Blocked))
-}
-
-impl Stop {
-    /// Why a constant has no value. `code` is for a fault; a budget that runs out proves nothing.
-    pub(super) fn in_constant(&self, code: &'static str, span: Span) -> Diagnostic {
-        if let Stop::Doubt(_) = self {
-            let message = format!("this constant could not be computed: {self}");
-            let hint = "look for a loop or recursion that does not end, or make it smaller";
-            return Diagnostic::new(code::BUDGET, span, message, hint);
-        }
-        let span = if let Stop::Fault(fault) = self { fault.span } else { span };
-        let hint = "a constant is computed once, before anything runs, and must not fault";
-        Diagnostic::new(code, span, format!("this constant has no value: {self}"), hint)
-    }
-}
-
-impl std::fmt::Display for Stop {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Stop::Fault(fault) => f.write_str(&fault.message),
-            Stop::Doubt(doubt) => doubt.0.fmt(f),
-            Stop::Mistake(mistake) => f.write_str(&mistake.message),
-            Stop::Blocked | Stop::Unsized(_) | Stop::Outer(_) => f.write_str("it has no value"),
-        }
-    }
+    scope.scratch(0).first_path(run)
 }

@@ -1,6 +1,6 @@
 //! What the names in a machine instance's code stand for.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -9,8 +9,9 @@ use hashbrown::HashMap;
 use super::Eval;
 use crate::logic::{Clock, Solver, Value};
 use crate::machine::layout::Storage;
-use crate::machine::{Cx, Flow, Slot, Stop};
+use crate::machine::{Cx, Flow, Slot};
 use crate::model::{Action, Expr, Function, Handles, MachineId, Model, Name};
+use crate::syntax::{Diagnostic, code};
 
 /// The code that all machines share.
 pub struct Library {
@@ -18,7 +19,7 @@ pub struct Library {
     pub handles: Handles,
     pub functions: Vec<Function>,
     pub constants: Vec<(Expr, OnceLock<Value>)>,
-    /// For constants, which are computed before any search has a clock.
+    /// For what is computed while a machine is built. A step runs by the clock of its own context.
     pub clock: Clock,
 }
 
@@ -31,6 +32,18 @@ impl Library {
             constants: model.constants.iter().map(|c| (c.value.clone(), OnceLock::new())).collect(),
             clock: Clock::within(&model.constant_limits),
         }
+    }
+
+    /// With every constant computed. Which choices a path makes depends on the constants that are
+    /// known, so none may become known between one run of it and the next.
+    pub fn computed(model: &Model) -> Result<Arc<Library>, Diagnostic> {
+        let scope = Scope::of(Library::of(model));
+        for (expr, known) in &scope.library.constants {
+            let value =
+                scope.evaluate(expr).map_err(|stop| stop.in_constant(code::NO_VALUE, expr.span))?;
+            known.get_or_init(|| value);
+        }
+        Ok(scope.library)
     }
 }
 
@@ -82,9 +95,9 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn of(library: Library) -> Scope {
+    pub fn of(library: impl Into<Arc<Library>>) -> Scope {
         Scope {
-            library: Arc::new(library),
+            library: library.into(),
             world: Arc::default(),
             private: Vec::new(),
             is_rules: false,
@@ -120,6 +133,6 @@ impl Scope {
         let run = |cx: &mut Cx| Eval::new(cx, self, expr.span).value(expr);
         let mut cx = self.scratch(0);
         cx.solver.clock = self.library.clock.clone();
-        cx.each_path(&[], run, |_, end| ControlFlow::Break(end)).unwrap_or(Err(Stop::Blocked))
+        cx.first_path(run)
     }
 }

@@ -212,6 +212,11 @@ impl Cx {
         end
     }
 
+    /// How the first real path ends, for a run that has no choices or of which any path will do.
+    pub fn first_path<T>(&mut self, run: impl FnMut(&mut Cx) -> Flow<T>) -> Flow<T> {
+        self.each_path(&[], run, |_, end| ControlFlow::Break(end)).unwrap_or(Err(Stop::Blocked))
+    }
+
     #[inline]
     fn follow<T, B>(
         &mut self,

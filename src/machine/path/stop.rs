@@ -1,5 +1,6 @@
 //! The ways in which a path ends short of its goal.
 
+use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -31,9 +32,21 @@ impl Stop {
         Diagnostic::new(
             code::UNSIZED,
             span,
-            "this stores or looks into a free collection whose size nothing fixes",
-            "give its type a capacity, as in `Seq<int, 4>`, or equate it with a value in the same step",
+            "this stores or looks into a free collection before anything fixes its size",
+            "give its type a capacity, as in `Seq<int, 4>`, or first equate it with a value, as in `where xs == [1, 2]`",
         )
+    }
+
+    /// Why a constant has no value. `code` is for a fault; a budget that runs out proves nothing.
+    pub(in crate::machine) fn in_constant(&self, code: &'static str, span: Span) -> Diagnostic {
+        if let Stop::Doubt(_) = self {
+            let message = format!("this constant could not be computed: {self}");
+            let hint = "look for a loop or recursion that does not end, or make it smaller";
+            return Diagnostic::new(code::BUDGET, span, message, hint);
+        }
+        let span = if let Stop::Fault(fault) = self { fault.span } else { span };
+        let hint = "a constant is computed once, before anything runs, and must not fault";
+        Diagnostic::new(code, span, format!("this constant has no value: {self}"), hint)
     }
 
     #[inline]
@@ -56,6 +69,17 @@ impl Stop {
     #[cold]
     pub fn fault(message: impl Into<String>, span: Span) -> Stop {
         Stop::Fault(Arc::new(Fault { message: message.into(), span, yields_to_bounds: false }))
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Stop::Fault(fault) => f.write_str(&fault.message),
+            Stop::Doubt(doubt) => doubt.0.fmt(f),
+            Stop::Mistake(mistake) => f.write_str(&mistake.message),
+            Stop::Blocked | Stop::Unsized(_) | Stop::Outer(_) => f.write_str("it has no value"),
+        }
     }
 }
 

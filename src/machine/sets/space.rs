@@ -1,6 +1,6 @@
 //! Searches through the states of one operand, within a single step of the whole.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use hashbrown::HashSet;
 
@@ -147,10 +147,8 @@ impl Space {
 
     /// Notes the answers that hold on any path.
     fn learn_answers(&self, cx: &mut Cx, memo: &mut Memo, step: &Question, key: (u32, Member)) {
-        let (answers, inputs) = cx.aside(|cx| {
-            let search = |cx: &mut Cx| self.answers(cx, memo, step, key.1);
-            cx.each_path(&[], search, |_, end| ControlFlow::Break(end.ok())).flatten()
-        });
+        let (answers, inputs) =
+            cx.aside(|cx| cx.first_path(|cx| self.answers(cx, memo, step, key.1)).ok());
         let is_closed = inputs.slots.iter().all(|&slot| self.place(slot).is_some());
         let answers = answers.filter(|answers| {
             is_closed

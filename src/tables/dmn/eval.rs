@@ -1,7 +1,5 @@
 //! Evaluates a file's decisions on given inputs, by calling their functions.
 
-use std::ops::ControlFlow;
-
 use hashbrown::HashMap;
 use itertools::Itertools;
 use serde_json::{Map, Value as Json};
@@ -82,8 +80,7 @@ impl Evaluation {
             let arguments = call.parameters.iter().map(|local| values[local].clone());
             let result = arguments.try_collect().and_then(|arguments: Vec<Value>| {
                 let run = |cx: &mut Cx| routines.run(cx, routines.body(&call.function), &arguments);
-                cx.each_path(&[], run, |_, end| ControlFlow::Break(end))
-                    .unwrap_or(Err(Stop::Blocked))
+                cx.first_path(run)
             });
             values.insert(call.local, result.clone());
             let json = |value: Value| {

@@ -31,6 +31,13 @@ fn branches_are_columns_unless_they_are_impossible() {
 }
 
 #[test]
+fn a_constant_that_is_first_read_in_a_guard_keeps_the_branches_after_it() {
+    let rule = "var xs: [int; N] = [1; N]; var n: int = 0;
+        on a where xs[0] > 0 && all(xs[i] > 0 for i in 0..N) { either { n = 1; } or { n = 2; } }";
+    assert_has(&table("const N = 2; output a;", rule), &["n := 1", "n := 2"]);
+}
+
+#[test]
 fn a_condition_that_does_not_matter_is_a_dash() {
     let rule = "var p: bool; var q: bool; on a { if p { if q { q = false; } } else { if q { q = false; } else { p = true; } } }";
     assert_has(&table("output a;", rule), &["\nq,T,F,F\np,-,T,F\n"]);
