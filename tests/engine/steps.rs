@@ -19,6 +19,73 @@ fn either_operand_may_give_a_free_collection_its_size() {
 }
 
 #[test]
+fn a_size_reaches_through_every_operator() {
+    let machines = "input put(x: Seq<int>); input go(x: Seq<int>); input done;
+        input two(x: Seq<int>, y: Seq<int>);
+        machine Long { var n: int = 0; on put(x) { n += 1; require x.len() > 1; } invariant once: n < 2; }
+        machine Fixed { on put(x) where x in {[1], [1, 2]}; }
+        machine Callee { on go(x) where x in {[1], [1, 2]}; on done; }
+        machine Left { on two(x, y) where x == [1] && y.len() > 0; }
+        machine Right { on two(x, y) where y == [2] && x.len() > 0; }
+        machine Capped { on put(x) { choose y: Seq<int, 1> where y == x; } }
+        machine Renamed = translate Long { put(x) => go(x) };
+        machine Bound = bind put(?x) [x.len() > 1] in Fixed;
+        machine Calling = substitute Long with Callee { put(x) => go(x) until done };";
+    for (property, labels) in [
+        ("possible(Renamed, go([1]) | go([1, 2]))", &["go([1, 2])"][..]),
+        ("possible(Bound, _)", &["put([1, 2])"]),
+        ("possible(Calling, go; done)", &["go([1, 2])", "done"]),
+        ("deadlock_free(Left || Right)", &[]),
+        ("safe(Capped)", &[]),
+        ("never(Renamed, go([1]))", &[]),
+        ("never(Bound, put([1]))", &[]),
+        ("never(Capped, put([1, 2]))", &[]),
+    ] {
+        let (report, trace) = report(&format!("{machines} check c: {property};"));
+        assert_eq!(report.verdict, Verdict::Holds, "{property}");
+        assert_eq!(trace, labels, "{property}");
+    }
+}
+
+#[test]
+fn a_fault_gives_no_step_to_a_partner_that_has_none() {
+    let machines = "input a; input call; var v: int = 0;
+        machine One { on a { v = 1; } }
+        machine Two { on a { v = 2; } }
+        machine Faulty { on a { assert false; } }
+        machine Clash = One || Two;
+        machine Caller { on call { v = 1; } }
+        machine Call = substitute Caller with Two { call => a until a };";
+    for (partner, verdict) in
+        [("Clash", Verdict::Holds), ("Call", Verdict::Holds), ("One", Verdict::Fails)]
+    {
+        for property in [
+            format!("safe(Faulty || {partner})"),
+            format!("safe({partner} || Faulty)"),
+            format!("safe(bind a [1 / v > 0] in {partner})"),
+            format!("never({partner}, a [1 / v > 0])"),
+        ] {
+            let source = format!("{machines} check c: {property};");
+            assert_eq!(report(&source).0.verdict, verdict, "{property}");
+        }
+    }
+}
+
+#[test]
+fn clearing_a_missing_entry_is_a_fault() {
+    for ty in ["Map<int, Seq<int>>", "Map<0..2, Seq<int>>"] {
+        for (key, verdict) in [(0, Verdict::Holds), (1, Verdict::Fails)] {
+            let source = format!(
+                "input a;
+                machine M {{ var m: {ty} = {{0: [7]}}; on a {{ m[{key}].clear(); assert m[{key}] == []; }} }}
+                check c: safe(M);"
+            );
+            assert_eq!(report(&source).0.verdict, verdict, "{ty}, {key}");
+        }
+    }
+}
+
+#[test]
 fn a_step_that_never_ends_is_inconclusive() {
     for body in ["while n >= 0 { n = n * n + 2; }", "n = forever(n);", "for i in 0..x { n += 1; }"]
     {

@@ -48,9 +48,12 @@ impl Machine for Bind {
         // The pattern goes first, so that the operand never enumerates the other labels.
         let which = cx.pick_where(self.patterns.len(), |i| want.allows(self.patterns[i].action))?;
         let label = want.label(cx, self.patterns[which].action)?;
-        let admitted = self.admit(cx, which, &label);
+        let admitted = cx.sized_by(
+            |cx| self.admit(cx, which, &label),
+            |cx| self.operand.step(cx, &Want::This(label.clone())),
+        );
         cx.catch(admitted)?;
-        self.operand.step(cx, &Want::This(label))
+        cx.afresh(|cx| self.operand.step(cx, &Want::This(label)))
     }
 
     fn accept(&self, cx: &mut Cx) -> Flow {

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use crate::logic::Value;
 use crate::machine::eval::World;
+use crate::machine::path::Mark;
 use crate::machine::{
     ActionSet, Cx, Flow, Machine, Obstacle, Outline, Parts, Slot, Step, Stop, Want,
 };
@@ -51,6 +52,20 @@ impl Parallel {
         let (one, other) = turn.then(cx, |cx| self.sides[1 - first].step(cx, &label))?;
         Ok(Step { done: one.done && other.done, label: other.label })
     }
+
+    /// Lets the other side go first, as it may say how large a collection is.
+    #[cold]
+    fn step_both_again(&self, cx: &mut Cx, mark: &Mark, want: &Want, first: usize) -> Flow<Step> {
+        cx.undo(mark);
+        let Want::Any(actions) = want else { return self.step_both(cx, want, first) };
+        // One label keeps what each try equates, since each side may lack a size that the other has.
+        let action = want.pick(cx, actions)?;
+        let want = Want::This(cx.free_label(action)?);
+        match self.step_both(cx, &want, first) {
+            Err(Stop::Unsized(_)) => self.step_both_again(cx, mark, &want, 1 - first),
+            step => step,
+        }
+    }
 }
 
 impl Machine for Parallel {
@@ -74,11 +89,7 @@ impl Machine for Parallel {
         let first = usize::from(self.sides[1].outline().lead < self.sides[0].outline().lead);
         let mark = cx.mark();
         match self.step_both(cx, &want, first) {
-            // The other side may say how large the collection is.
-            Err(Stop::Unsized(_)) => {
-                cx.undo(&mark);
-                self.step_both(cx, &want, 1 - first)
-            }
+            Err(Stop::Unsized(_)) => self.step_both_again(cx, &mark, &want, 1 - first),
             step => step,
         }
     }
@@ -122,7 +133,7 @@ impl<'a, T> Turn<'a, T> {
             let old = cx.before(*slot);
             cx.set(*slot, old);
         }
-        let second = Turn::take(cx, self.world, run)?;
+        let second = Turn::take(cx, self.world, |cx| cx.afresh(run))?;
         let is_failed = cx.is_failed();
         for (variable, storage) in self.world.shared.iter().enumerate().filter(|_| !is_failed) {
             let slots = storage.slots();

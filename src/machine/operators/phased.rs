@@ -73,13 +73,12 @@ impl Phased {
 
     /// Starts an operand in the middle of a step, and judges its start state.
     fn offer(&self, cx: &mut Cx, operand: usize) -> Flow<Status> {
-        let trouble = cx.take_trouble();
-        self.launch(cx, operand)?;
-        let machine = &*self.operands[operand];
-        cx.view(machine.outline().slots.clone());
-        let status = Status::of(machine, cx);
-        cx.add_trouble(trouble);
-        status
+        cx.afresh(|cx| {
+            self.launch(cx, operand)?;
+            let machine = &*self.operands[operand];
+            cx.view(machine.outline().slots.clone());
+            Status::of(machine, cx)
+        })
     }
 
     fn leave(&self, cx: &mut Cx, operand: usize) {

@@ -116,8 +116,9 @@ impl Machine for Substitute {
         if want.allows(self.entry.action) && !cx.flip()? {
             let label = want.label(cx, self.entry.action)?;
             let entry = self.read(cx, &self.entry, &label, true)?.ok_or(Stop::Blocked)?;
-            self.probe(cx, &entry)?;
-            return Ok(self.run_call(cx, &Want::This(label), &entry)?.into());
+            let want = Want::This(label);
+            cx.sized_by(|cx| self.probe(cx, &entry), |cx| self.callee.step(cx, &want))?;
+            return Ok(self.run_call(cx, &want, &entry)?.into());
         }
         let label = self.caller.step(cx, want)?.label;
         Stop::unless(self.read(cx, &self.call, &label, false)?.is_none())?;

@@ -73,6 +73,30 @@ impl Translate {
         Ok(None)
     }
 
+    /// Goes on only where one of the operand's labels ends up as a wanted one, and gives that.
+    #[inline]
+    fn show(&self, cx: &mut Cx, label: Label, want: &Want) -> Flow<Label> {
+        let rewritten = self.rewrite(cx, &label);
+        let label = cx.catch(rewritten)?.flatten().unwrap_or(label);
+        want.meet(cx, &label).map(|()| label)
+    }
+
+    /// Rewrites before the operand steps, as the wanted label may say how large a collection is.
+    #[cold]
+    fn step_backwards(&self, cx: &mut Cx, want: &Want) -> Flow<Step> {
+        let sources = self.sources(want);
+        let action = Want::Any(sources.clone()).pick(cx, &sources)?;
+        let source = cx.free_label(action)?;
+        let label = self.show(cx, source.clone(), want)?;
+        let step = cx.afresh(|cx| self.operand.step(cx, &Want::This(source)))?;
+        Ok(Step { label, ..step })
+    }
+
+    fn sources(&self, want: &Want) -> ActionSet {
+        let sources = self.rules.iter().map(|rule| rule.from.action);
+        sources.filter(|&action| self.may_become(action, want)).collect()
+    }
+
     /// Whether a step on an action that the rules are about may end up with a wanted label.
     fn may_become(&self, action: ActionId, want: &Want) -> bool {
         self.partly_kept.contains(action) && want.allows(action)
@@ -96,13 +120,17 @@ impl Machine for Translate {
         if want.meets(&self.untouched) && cx.flip()? {
             return self.operand.step(cx, &want.within(&self.untouched));
         }
-        let sources = self.rules.iter().map(|rule| rule.from.action);
-        let sources: ActionSet = sources.filter(|&action| self.may_become(action, want)).collect();
+        let sources = self.sources(want);
         Stop::unless(!sources.is_empty())?;
-        let mut step = self.operand.step(cx, &Want::Any(sources))?;
-        let rewritten = self.rewrite(cx, &step.label);
-        step.label = cx.catch(rewritten)?.flatten().unwrap_or(step.label);
-        want.meet(cx, &step.label).map(|()| step)
+        let mark = cx.mark();
+        match self.operand.step(cx, &Want::Any(sources)) {
+            Ok(Step { label, done }) => Ok(Step { label: self.show(cx, label, want)?, done }),
+            Err(Stop::Unsized(_)) if matches!(want, Want::This(_)) => {
+                cx.undo(&mark);
+                self.step_backwards(cx, want)
+            }
+            stop => stop,
+        }
     }
 
     fn accept(&self, cx: &mut Cx) -> Flow {

@@ -50,9 +50,17 @@ impl Cx {
                 if must && id >= self.own_free =>
             {
                 let ty = self.free[id as usize].ty.clone();
-                let Some(value) = self.narrow(other, &ty)? else { return Ok(false) };
-                self.free[id as usize].value = Some(value);
-                Ok(true)
+                match self.narrow(other, &ty) {
+                    Ok(Some(value)) => {
+                        self.free[id as usize].value = Some(value);
+                        Ok(true)
+                    }
+                    // Its own type may have the capacity that the other's lacks.
+                    Err(Stop::Unsized(_)) => {
+                        self.instantiate(id).and_then(|()| self.compare(&a, &b, must))
+                    }
+                    outside => outside.map(|_| false),
+                }
             }
             (Value::Free(_), _) | (_, Value::Free(_)) => {
                 let (a, b) = (self.force(a)?, self.force(b)?);

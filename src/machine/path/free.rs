@@ -252,9 +252,25 @@ impl Cx {
     /// A new integer variable from `start` up to, but not including, `end`.
     pub fn between(&mut self, start: &Value, end: &Value) -> Flow<Value> {
         let value = self.variable(Sort::Int).into();
-        self.assume(Truth::relate(start, Relation::AtMost, &value))?;
-        self.assume(Truth::relate(&value, Relation::Less, end))?;
-        Ok(value)
+        self.is_between(&value, start, end, true).map(|_| value)
+    }
+
+    /// Runs one part of a step. If that needs a size, `other` goes first for what it equates, and
+    /// its effects are taken back. The step must have no path where `other` has none.
+    #[inline]
+    pub fn sized_by<T, U>(
+        &mut self,
+        mut part: impl FnMut(&mut Cx) -> Flow<T>,
+        other: impl FnOnce(&mut Cx) -> Flow<U>,
+    ) -> Flow<T> {
+        let mark = self.mark();
+        match part(self) {
+            Err(Stop::Unsized(_)) => self.undo(&mark),
+            outcome => return outcome,
+        }
+        other(self)?;
+        self.undo(&mark);
+        part(self)
     }
 
     fn unsized_value(&self) -> Stop {

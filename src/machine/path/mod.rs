@@ -311,6 +311,20 @@ impl Cx {
         fault.into_iter().for_each(|fault| self.fail(fault));
     }
 
+    /// Runs an operand's part of a step out of sight of the path's trouble so far, which it would
+    /// take for its own.
+    #[inline]
+    pub(super) fn afresh<T>(&mut self, part: impl FnOnce(&mut Cx) -> T) -> T {
+        let earlier = self.is_troubled().then(|| self.take_trouble());
+        let result = part(self);
+        if let Some(earlier) = earlier {
+            let later = self.take_trouble();
+            self.add_trouble(earlier);
+            self.add_trouble(later);
+        }
+        result
+    }
+
     #[inline]
     pub(super) fn fire(&mut self, point: Point) {
         if matches!(point, Point::Rule(_)) || self.seen.points.is_some() {
