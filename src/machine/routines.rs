@@ -14,7 +14,9 @@ pub struct Routines {
 
 impl Routines {
     pub fn new(model: &Model) -> Routines {
-        let scope = Scope::of(Library::of(model));
+        // A constant that has no value stops the code that reads it.
+        let scope =
+            Scope::of(Library::computed(model).unwrap_or_else(|_| Library::of(model).into()));
         let names = scope.library.functions.iter().map(|function| function.name.clone());
         Routines { by_name: names.zip(0..).collect(), scope }
     }
