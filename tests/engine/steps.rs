@@ -72,6 +72,23 @@ fn a_fault_gives_no_step_to_a_partner_that_has_none() {
 }
 
 #[test]
+fn the_first_pattern_of_bind_that_matches_or_faults_decides() {
+    let machine = "input a(x: int); machine M { on a; }";
+    for (patterns, is_fault) in [
+        ("a(?x) [1 / x > 0], a", true),
+        ("a(1), a(?x) [1 / x > 0], a(0)", true),
+        ("a(0), a(?x) [1 / x > 0], a", false),
+    ] {
+        let bound = format!("(bind {patterns} in M)");
+        for property in [format!("safe({bound})"), format!("possible({bound}, a(0))")] {
+            let source = format!("{machine} check c: {property};");
+            let verdict = if is_fault { Verdict::Fails } else { Verdict::Holds };
+            assert_eq!(report(&source).0.verdict, verdict, "{property}");
+        }
+    }
+}
+
+#[test]
 fn clearing_a_missing_entry_is_a_fault() {
     for ty in ["Map<int, Seq<int>>", "Map<0..2, Seq<int>>"] {
         for (key, verdict) in [(0, Verdict::Holds), (1, Verdict::Fails)] {

@@ -92,15 +92,8 @@ impl Builder<'_> {
             }
             BehaviourKind::Bind(patterns, body) => {
                 let operand = self.behaviour(body, owner, scope)?;
-                let named: ActionSet = patterns.iter().map(|pattern| pattern.action).collect();
-                self.named.extend(&named);
-                let unnamed = operand.outline().actions.without(&named);
-                Box::new(Bind {
-                    operand,
-                    scope: scope.clone(),
-                    patterns: patterns.clone(),
-                    unnamed,
-                })
+                patterns.iter().for_each(|pattern| self.named.insert(pattern.action));
+                Box::new(Bind::new(scope.clone(), operand, patterns.clone()))
             }
             BehaviourKind::Substitute(substitution) => {
                 self.substitution(substitution, owner, scope)?
@@ -301,7 +294,7 @@ impl Builder<'_> {
         })
     }
 
-    /// The parallel operators are associative, and a step through a shallow tree is quicker.
+    /// Splits a chain in the middle, as a step through a shallow tree is quicker.
     fn balanced(
         &mut self,
         operator: Operator,

@@ -3,32 +3,49 @@
 use std::sync::Arc;
 
 use crate::machine::eval::{Eval, Scope};
+use crate::machine::rules::unless_faulty;
 use crate::machine::{ActionSet, Cx, Flow, Label, Machine, Outline, Parts, Step, Stop, Want};
 use crate::model::ActionPattern;
 
 pub struct Bind {
-    pub operand: Box<dyn Machine>,
-    pub scope: Arc<Scope>,
-    pub patterns: Vec<ActionPattern>,
+    operand: Box<dyn Machine>,
+    scope: Arc<Scope>,
+    patterns: Vec<ActionPattern>,
+    /// The numbers of the patterns that can fault.
+    fallible: Vec<usize>,
     /// The operand's actions that no pattern names.
-    pub unnamed: ActionSet,
+    unnamed: ActionSet,
 }
 
 impl Bind {
-    /// Goes on where the first pattern to match the label, or to fault on it, is the given one.
-    fn admit(&self, cx: &mut Cx, which: usize, label: &Label) -> Flow {
-        let mut matches = |pattern: &ActionPattern, must: bool| {
-            Eval::new(cx, &self.scope, pattern.span).matches_label(pattern, &label.values, must)
+    pub fn new(scope: Arc<Scope>, operand: Box<dyn Machine>, patterns: Vec<ActionPattern>) -> Bind {
+        let can_fault = |&at: &usize| {
+            let mut can_fault = false;
+            patterns[at].each_part(&mut |part| can_fault |= scope.can_fault(part));
+            can_fault
         };
-        let outcome = matches(&self.patterns[which], true);
-        if let Err(Stop::Fault(_)) = outcome {
-            for earlier in
-                self.patterns[..which].iter().filter(|pattern| pattern.action == label.action)
-            {
-                Stop::unless(!matches(earlier, false)?)?;
-            }
+        let fallible = (0..patterns.len()).filter(can_fault).collect();
+        let named = patterns.iter().map(|pattern| pattern.action).collect();
+        let unnamed = operand.outline().actions.without(&named);
+        Bind { operand, scope, patterns, fallible, unnamed }
+    }
+
+    /// Goes on where the given pattern matches the label or faults on it, unless an earlier one
+    /// would end the step otherwise.
+    fn admit(&self, cx: &mut Cx, which: usize, label: &Label) -> Flow {
+        let mut matches = |at: usize, must: bool| {
+            let pattern = &self.patterns[at];
+            let mut eval = Eval::new(cx, &self.scope, pattern.span);
+            Ok(pattern.action == label.action
+                && eval.matches_label(pattern, &label.values, must)?)
+        };
+        let outcome = matches(which, true).and_then(Stop::unless);
+        let mut misses = |at| Stop::unless(!unless_faulty(matches(at, false))?);
+        match outcome {
+            Ok(()) => self.fallible.iter().copied().filter(|&at| at < which).try_for_each(misses),
+            Err(Stop::Fault(_)) => (0..which).try_for_each(&mut misses).and(outcome),
+            stop => stop,
         }
-        Stop::unless(outcome?)
     }
 }
 
