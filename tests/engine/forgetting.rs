@@ -1,6 +1,8 @@
 //! Values that nothing can observe again are forgotten, and no others.
 
-use crate::explore;
+use sennit::check::Verdict;
+
+use crate::{explore, report};
 
 const FISCHER: &str = "
     type Id = 0..N;
@@ -155,4 +157,15 @@ fn code_too_costly_to_analyse_keeps_its_values() {
 #[test]
 fn the_state_before_a_loop_is_the_state_between_its_rounds() {
     assert_eq!(explore("input a; input b; machine M = a -> b;").states, 3);
+}
+
+#[test]
+fn a_cached_step_of_a_set_is_the_same_beside_a_symbolic_value() {
+    let source =
+        "enum Msg { Ping, Data(0..66) } input send(m: Msg); input put(n: 0..66); output out;
+        machine M(n: int) { at Here { on out; } }
+        machine One = (put; M(0)) ||| send;
+        machine Other = send ||| (put(?x); M(if x == 0 { 0 } else { 2 }));
+        check c: equivalent(One, Other);";
+    assert_eq!(report(source).0.verdict, Verdict::Holds);
 }

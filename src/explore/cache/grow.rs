@@ -73,7 +73,7 @@ impl Cache {
     ) -> Result<Vec<Run>, Setback> {
         let depth = miss.map_or(0, |node| self.origins[node as usize].depth);
         let (mut runs, prefixes) = (Vec::new(), self.miss_prefixes(miss).to_vec());
-        cx.recording = Some(Recording::with_loops(self.inlined.clone(), self.keeps_writes));
+        cx.record(Some(Recording::with_loops(self.inlined.clone(), self.keeps_writes)));
         let mut visit = |cx: &mut Cx, end: Flow<u32>| {
             let writes = if self.keeps_writes { cx.recorded_writes() } else { Vec::new() };
             let Some(recording) = &mut cx.recording else { return ControlFlow::Continue(()) };
@@ -99,7 +99,7 @@ impl Cache {
         };
         let setback =
             prefixes.iter().find_map(|prefix| cx.each_path(prefix, &mut *run, &mut visit));
-        cx.recording = None;
+        cx.record(None);
         setback.map_or(Ok(runs), Err)
     }
 

@@ -72,6 +72,8 @@ pub struct Cx {
     /// The latest atom that may be too hard for the solver, and where it was assumed.
     hard: Option<(Atom, Span)>,
     variables: u32,
+    /// How many of them [`Cx::has_variables`] overlooks.
+    overlooked: u32,
     free: Vec<FreeValue>,
     /// The free values before this one belong to an enclosing path.
     own_free: u32,
@@ -124,6 +126,7 @@ impl Cx {
             checked: 0,
             hard: None,
             variables: 0,
+            overlooked: 0,
             free: Vec::new(),
             own_free: 0,
             trail: Trail::default(),

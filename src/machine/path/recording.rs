@@ -153,6 +153,19 @@ impl Loop {
 }
 
 impl Cx {
+    /// Begins or ends the recording of the paths from the loaded state.
+    pub fn record(&mut self, recording: Option<Recording>) {
+        self.overlooked = if recording.is_some() { self.variables } else { 0 };
+        self.recording = recording;
+    }
+
+    /// Whether there are logical variables. A recording overlooks its source's, since it must also
+    /// be right for a state that has none.
+    #[inline]
+    pub(in crate::machine) fn has_variables(&self) -> bool {
+        self.variables > self.overlooked
+    }
+
     /// Whether the path is being recorded, and is still concrete.
     #[inline]
     pub fn is_recorded(&self) -> bool {

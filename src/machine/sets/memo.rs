@@ -47,7 +47,7 @@ impl Question {
             Question::Accepts => machine.accept(cx),
             Question::Judge => {
                 match Status::of(machine, cx)? {
-                    Status::Sound if cx.variables() > 0 => forget(machine, cx),
+                    Status::Sound if cx.has_variables() => forget(machine, cx),
                     Status::Sound => {}
                     Status::Error(fault) => cx.fail(fault),
                     Status::Beyond => return Err(Stop::Blocked),
@@ -161,7 +161,7 @@ impl Memo {
         for value in question.label().into_iter().flat_map(|label| &mut label.values) {
             *value = decided(cx, value, &mut is_decided);
         }
-        let manner = [cx.atoms().is_empty(), cx.variables() > 0, cx.seen.points.is_some()];
+        let manner = [cx.atoms().is_empty(), cx.has_variables(), cx.seen.points.is_some()];
         let root = *self.roots.entry((question, manner)).or_insert_with(|| {
             self.nodes += 1;
             self.nodes

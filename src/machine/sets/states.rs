@@ -141,7 +141,7 @@ impl<'s> States<'s> {
             match Status::of(&*space.machine, cx)? {
                 Status::Sound => {
                     cx.resolve_writes(Some(&mark))?;
-                    if cx.variables() > 0 {
+                    if cx.has_variables() {
                         forget(&*space.machine, cx);
                     }
                     space.capture(cx).map(Ok)
