@@ -54,7 +54,7 @@ impl<'m> Prover<'m> {
             let run = |cx: &mut Cx, Piece { machine, at, part }| {
                 let end = machines.run(cx, machine, at, part, label.as_ref())?;
                 let location = |at: u32| if machine == 0 { at } else { locations[at as usize] };
-                Ok(end.map(|end| (location(end.location), end.values)))
+                Flow::Ok(end.map(|end| (location(end.location), end.values)))
             };
             let own = run(cx, piece)?;
             let answer = |cx: &mut Cx| {

@@ -9,6 +9,7 @@ mod library;
 mod logic;
 mod prove;
 mod search;
+mod shortcuts;
 mod steps;
 mod vacuity;
 

@@ -6,7 +6,7 @@ use super::footprint::{Code, Purpose};
 use super::loops::Carried;
 use crate::logic::{Predicate, Relation, Truth, Value};
 use crate::machine::{Flow, Stop};
-use crate::model::{BinaryOp, Comparator, Domain, Expr, ExprKind, Fold, Pattern, UnaryOp};
+use crate::model::{BinaryOp, Comparator, Domain, Expr, ExprKind, Fold, Name, Pattern, UnaryOp};
 use crate::syntax::Span;
 
 impl Eval<'_> {
@@ -19,14 +19,17 @@ impl Eval<'_> {
             ExprKind::Binary(op, a, b) if op.is_test() => self.comparison(*op, a, b, None),
             ExprKind::In(element, domain) => self.is_in(element, domain, false),
             ExprKind::Is(subject, pattern) => {
-                let value = self.lazy(subject)?;
-                self.matches(pattern, &value, false)
+                let value = self.lazy(subject);
+                self.matches(pattern, value.as_ref()?, false)
             }
             ExprKind::Matches(text, regex) => {
                 let arguments = vec![self.value(text)?];
                 self.cx.branch(Truth::test(Predicate::Matches(regex.clone()), arguments))
             }
-            _ => Ok(matches!(self.value(expr)?, Value::Bool(true))),
+            _ => {
+                let value = &mut self.lazy(expr);
+                Ok(matches!(self.cx.force_in(value)?, Value::Bool(true)))
+            }
         }
     }
 
@@ -136,25 +139,28 @@ impl Eval<'_> {
         right: &Expr,
         wanted: Option<bool>,
     ) -> Flow<bool> {
-        let (a, b) = (self.lazy(left)?, self.lazy(right)?);
+        let a = &mut self.lazy(left);
+        let (first, b) = (a.as_ref()?, &mut self.lazy(right));
+        let second = b.as_ref()?;
         if let BinaryOp::Compare(how @ (Comparator::Equal | Comparator::NotEqual)) = op {
             let is_equal = how == Comparator::Equal;
-            return Ok(self.cx.compare(&a, &b, wanted == Some(is_equal))? == is_equal);
+            return Ok(self.cx.compare(first, second, wanted == Some(is_equal))? == is_equal);
         }
-        let (a, b) = (self.cx.force(a)?, self.cx.force(b)?);
+        let (a, b) = (self.cx.force_in(a)?, self.cx.force_in(b)?);
+        let holds = |predicate| Truth::test(predicate, vec![a.clone(), b.clone()]);
         let (low, relation, high) = match op {
-            BinaryOp::Compare(Comparator::Less) => (&a, Relation::Less, &b),
-            BinaryOp::Compare(Comparator::LessOrEqual) => (&a, Relation::AtMost, &b),
-            BinaryOp::Compare(Comparator::Greater) => (&b, Relation::Less, &a),
-            BinaryOp::Compare(Comparator::GreaterOrEqual) => (&b, Relation::AtMost, &a),
-            BinaryOp::Subset => return Ok(self.filter(&a, &b, false)?.children().is_empty()),
+            BinaryOp::Compare(Comparator::Less) => (a, Relation::Less, b),
+            BinaryOp::Compare(Comparator::LessOrEqual) => (a, Relation::AtMost, b),
+            BinaryOp::Compare(Comparator::Greater) => (b, Relation::Less, a),
+            BinaryOp::Compare(Comparator::GreaterOrEqual) => (b, Relation::AtMost, a),
+            BinaryOp::Subset => return Ok(self.filter(a, b, false)?.children().is_empty()),
             BinaryOp::Contains => {
-                return self.cx.branch(Truth::test(Predicate::Contains, vec![a, b]));
+                return self.cx.branch(holds(Predicate::Contains));
             }
             BinaryOp::StartsWith => {
-                return self.cx.branch(Truth::test(Predicate::StartsWith, vec![a, b]));
+                return self.cx.branch(holds(Predicate::StartsWith));
             }
-            _ => return self.cx.branch(Truth::test(Predicate::EndsWith, vec![a, b])),
+            _ => return self.cx.branch(holds(Predicate::EndsWith)),
         };
         match (wanted, relation) {
             (Some(false), Relation::Less) => {
@@ -175,6 +181,9 @@ impl Eval<'_> {
         must: bool,
     ) -> Flow<bool> {
         match (low, high) {
+            _ if let (Some(low), Some(high)) = (low.small(), high.small()) => {
+                Ok(low < high || low == high && relation != Relation::Less)
+            }
             (Value::Term(_), _) | (_, Value::Term(_)) => {
                 self.cx.settle(Truth::relate(low, relation, high), must)
             }
@@ -202,6 +211,10 @@ impl Eval<'_> {
     pub fn matches(&mut self, pattern: &Pattern, value: &Value, must: bool) -> Flow<bool> {
         match pattern {
             Pattern::Any => Ok(true),
+            Pattern::Bind(Name::Local(index)) if let Some(n) = value.small() => {
+                self.set_local(*index, Value::int(n));
+                Ok(true)
+            }
             Pattern::Bind(name) => self.bind(*name, value.clone()).map(|()| true),
             Pattern::Equal(expr) => {
                 let expected = self.lazy(expr)?;
@@ -227,9 +240,10 @@ impl Eval<'_> {
 
     /// The first arm of a `match` that matches.
     pub(super) fn arm<'e, T>(&mut self, subject: &Expr, arms: &'e [(Pattern, T)]) -> Flow<&'e T> {
-        let value = self.lazy(subject)?;
+        let value = self.lazy(subject);
+        let value = value.as_ref()?;
         for (pattern, arm) in arms {
-            if self.matches(pattern, &value, false)? {
+            if self.matches(pattern, value, false)? {
                 return Ok(arm);
             }
         }

@@ -42,14 +42,17 @@ impl<'a> Eval<'a> {
                 if let value = self.cx.peek(&self.cx.locals[self.frame + index])
                     && !matches!(value, Value::Nothing) =>
             {
-                Ok(value.clone())
+                copy(value)
             }
             ExprKind::Variable(_) | ExprKind::Field(..) | ExprKind::Index(..) => self.read(expr),
             ExprKind::Record(variant, fields) if fields.is_empty() => Ok(Value::Tag(*variant)),
             ExprKind::Narrow(operand) => {
-                let value = self.lazy(operand)?;
-                self.narrowed(&value, &expr.ty, expr.span)
+                let value = self.lazy(operand);
+                self.narrowed(value.as_ref()?, &expr.ty, expr.span)
             }
+            ExprKind::Unary(UnaryOp::Len, operand) => self.len(operand, expr),
+            ExprKind::Unary(op, operand) if *op != UnaryOp::Not => self.unary(*op, operand, expr),
+            ExprKind::Binary(BinaryOp::Get, map, key) => self.look_up(map, key).map(Value::option),
             ExprKind::Binary(op, left, right) if !op.is_test() => {
                 self.binary(*op, left, right, expr)
             }
@@ -57,38 +60,36 @@ impl<'a> Eval<'a> {
         }
     }
 
+    #[inline(never)]
     fn compound(&mut self, expr: &Expr) -> Flow<Value> {
-        Ok(match &expr.kind {
-            ExprKind::Number(n) => Value::Num(n.clone().into()),
-            ExprKind::String(s) => Value::Str(s.clone()),
-            ExprKind::Record(variant, fields) => Value::record(*variant, self.all(fields)?),
+        match &expr.kind {
+            ExprKind::Number(n) => Ok(Value::Num(n.clone().into())),
+            ExprKind::String(s) => Ok(Value::Str(s.clone())),
+            ExprKind::Record(variant, fields) => Ok(Value::record(*variant, self.all(fields)?)),
             ExprKind::Collection(elements) => {
                 let elements = self.all(elements)?;
-                self.collect(elements, &expr.ty, expr.span)?
+                self.collect(elements, &expr.ty, expr.span)
             }
             ExprKind::Repeat(element, count) => {
-                Value::node(Kind::Seq, vec![self.lazy(element)?; *count])
+                Ok(Value::node(Kind::Seq, vec![self.lazy(element)?; *count]))
             }
             ExprKind::Slice(whole, start, end) => {
-                self.slice(whole, [start, end].map(Option::as_deref), expr.span)?
-            }
-            ExprKind::Unary(op, operand) if *op != UnaryOp::Not => {
-                self.unary(*op, operand, expr)?
+                self.slice(whole, [start, end].map(Option::as_deref), expr.span)
             }
             ExprKind::If(condition, then, otherwise) => {
                 let branch = if self.test(condition)? { then } else { otherwise };
-                self.lazy(branch)?
+                self.lazy(branch)
             }
             ExprKind::Match(subject, arms) => {
                 let arm = self.arm(subject, arms)?;
-                self.lazy(arm)?
+                self.lazy(arm)
             }
-            ExprKind::Call(function, arguments) => self.call(*function, arguments, true)?,
+            ExprKind::Call(function, arguments) => self.call(*function, arguments, true),
             ExprKind::Comprehension(fold, element, clauses) => {
-                self.fold(*fold, element, clauses, expr)?
+                self.fold(*fold, element, clauses, expr)
             }
-            _ => Value::Bool(self.test(expr)?),
-        })
+            _ => self.test(expr).map(Value::Bool),
+        }
     }
 
     fn all(&mut self, exprs: &[Expr]) -> Flow<Vec<Value>> {
@@ -98,7 +99,7 @@ impl<'a> Eval<'a> {
     fn constant(&mut self, id: ConstantId) -> Flow<Value> {
         let (expr, known) = &self.scope.library.constants[id.0];
         if let Some(value) = known.get() {
-            return Ok(value.clone());
+            return copy(value);
         }
         let value = self.in_frame(self.cx.locals.len(), Vec::new(), |eval| eval.value(expr))?;
         Ok(known.get_or_init(|| value).clone())
@@ -157,71 +158,91 @@ impl<'a> Eval<'a> {
 
     /// The value as one of the type, or a fault.
     pub fn narrowed(&mut self, value: &Value, ty: &Type, span: Span) -> Flow<Value> {
+        if let (Some(n), Type::Range(range)) = (value.small(), ty)
+            && range.contains(&n.into())
+        {
+            return Ok(Value::int(n));
+        }
         self.cx.narrow(value, ty)?.ok_or_else(|| {
             let text = Names::default().value(self.cx.peek(value), ty);
             Stop::fault(format!("{text} is outside its type, {ty}"), span)
         })
     }
 
-    fn unary(&mut self, op: UnaryOp, operand: &Expr, expr: &Expr) -> Flow<Value> {
-        if let (UnaryOp::Len, Type::Array(_, len), ExprKind::Variable(_)) =
-            (op, &operand.ty, &operand.kind)
-        {
+    #[inline(never)]
+    fn len(&mut self, operand: &Expr, expr: &Expr) -> Flow<Value> {
+        if let (Type::Array(_, len), ExprKind::Variable(_)) = (&operand.ty, &operand.kind) {
             return Ok(Value::int(*len as i64));
         }
-        let value = match self.locate(operand)? {
-            found @ Found::Stored(Storage::Keyed { .. }, _) if op == UnaryOp::Len => {
-                return self.size(found, expr);
+        match self.locate(operand).as_ref()? {
+            found @ Found::Stored(Storage::Keyed { .. }, _) => self.size(found.clone(), expr),
+            found if let Some(Value::Node(_, children)) = self.view(found) => {
+                Ok(Value::int(children.len() as i64))
             }
-            found => self.fetch_forced(found)?,
-        };
-        let children = value.children();
-        let column = |i: usize| children.iter().map(|entry| entry.children()[i].clone()).collect();
-        match op {
-            UnaryOp::Abs if !self.relates(&value, Relation::Less, &Value::int(0), false)? => {
-                Ok(value)
-            }
-            UnaryOp::Abs | UnaryOp::Negate => Ok(add(&Value::int(0), &value, -1)),
-            UnaryOp::Floor => Ok(Op::Floor.apply(&[value])),
-            UnaryOp::Len if operand.ty == Type::String => Ok(Op::Len.apply(&[value])),
-            UnaryOp::Len => Ok(Value::int(children.len() as i64)),
-            UnaryOp::Keys => Ok(Value::node(Kind::Set, column(0))),
-            UnaryOp::Values => self.collect(column(1), &expr.ty, expr.span),
-            UnaryOp::Last => {
-                children.last().cloned().ok_or_else(|| Stop::fault("`last` of nothing", expr.span))
-            }
-            UnaryOp::Unwrap => children
-                .first()
-                .cloned()
-                .ok_or_else(|| Stop::fault("`unwrap` of `None`", expr.span)),
-            UnaryOp::Not => unreachable!("a test"),
+            found => Ok(match self.fetch_forced(found.clone())? {
+                Value::Node(_, children) => Value::int(children.len() as i64),
+                text => Op::Len.apply(&[text]),
+            }),
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, expr: &Expr) -> Flow<Value> {
-        if op == BinaryOp::Get {
-            return Ok(Value::option(self.look_up(left, right)?));
+    #[inline(never)]
+    fn unary(&mut self, op: UnaryOp, operand: &Expr, expr: &Expr) -> Flow<Value> {
+        let value = &mut self.lazy(operand);
+        let value = self.cx.force_in(value)?;
+        let children = value.children();
+        let column = |i: usize| children.iter().map(|entry| entry.children()[i].clone()).collect();
+        let or_fault = |child: Option<&Value>, why| {
+            child.map_or_else(|| Err(Stop::fault(why, expr.span)), copy)
+        };
+        match op {
+            UnaryOp::Abs if !self.relates(value, Relation::Less, &Value::int(0), false)? => {
+                copy(value)
+            }
+            UnaryOp::Abs | UnaryOp::Negate => Ok(add(&Value::int(0), value, -1)),
+            UnaryOp::Floor => Ok(Op::Floor.apply(std::slice::from_ref(value))),
+            UnaryOp::Keys => Ok(Value::node(Kind::Set, column(0))),
+            UnaryOp::Values => self.collect(column(1), &expr.ty, expr.span),
+            UnaryOp::Last => or_fault(children.last(), "`last` of nothing"),
+            UnaryOp::Unwrap => or_fault(children.first(), "`unwrap` of `None`"),
+            UnaryOp::Not | UnaryOp::Len => unreachable!("it has a function of its own"),
         }
-        let a = self.value(left)?;
-        let b = if op == BinaryOp::UnwrapOr { self.lazy(right)? } else { self.value(right)? };
+    }
+
+    #[inline(never)]
+    fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, expr: &Expr) -> Flow<Value> {
+        let a = &mut self.lazy(left);
+        let (a, b) = (self.cx.force_in(a)?, &mut self.lazy(right));
+        let b = if op == BinaryOp::UnwrapOr { b.as_ref()? } else { self.cx.force_in(b)? };
+        match a.small().zip(b.small()).and_then(|(a, b)| op.on_words(a, b)) {
+            Some(n) => Ok(Value::int(n)),
+            None => self.combine(op, a, b, expr),
+        }
+    }
+
+    #[inline(never)]
+    fn combine(&mut self, op: BinaryOp, a: &Value, b: &Value, expr: &Expr) -> Flow<Value> {
+        let both = || [a.clone(), b.clone()];
         let value = match op {
-            BinaryOp::Add => return Ok(add(&a, &b, 1)),
-            BinaryOp::Subtract => return Ok(add(&a, &b, -1)),
-            BinaryOp::Min | BinaryOp::Max => return self.extreme(a, b, op == BinaryOp::Max),
-            BinaryOp::UnwrapOr => return Ok(a.children().first().cloned().unwrap_or(b)),
+            BinaryOp::Add => return Ok(add(a, b, 1)),
+            BinaryOp::Subtract => return Ok(add(a, b, -1)),
+            BinaryOp::Min | BinaryOp::Max => {
+                return self.extreme(a.clone(), b.clone(), op == BinaryOp::Max);
+            }
+            BinaryOp::UnwrapOr => return copy(a.children().first().unwrap_or(b)),
             BinaryOp::Divide | BinaryOp::Quotient | BinaryOp::Remainder
-                if self.cx.equal(&b, &Value::int(0))? =>
+                if self.cx.equal(b, &Value::int(0))? =>
             {
                 return Err(Stop::fault("division by zero", expr.span));
             }
-            BinaryOp::Multiply => self.cx.apply(Op::Multiply, [a, b])?,
-            BinaryOp::Divide => self.cx.apply(Op::Divide, [a, b])?,
-            BinaryOp::Quotient => self.cx.apply(Op::Quotient, [a, b])?,
-            BinaryOp::Remainder => self.cx.apply(Op::Remainder, [a, b])?,
-            BinaryOp::Concat if expr.ty == Type::String => Op::Concat.apply(&[a, b]),
+            BinaryOp::Multiply => self.cx.apply(Op::Multiply, both())?,
+            BinaryOp::Divide => self.cx.apply(Op::Divide, both())?,
+            BinaryOp::Quotient => self.cx.apply(Op::Quotient, both())?,
+            BinaryOp::Remainder => self.cx.apply(Op::Remainder, both())?,
+            BinaryOp::Concat if expr.ty == Type::String => Op::Concat.apply(&both()),
             BinaryOp::Concat => Value::node(Kind::Seq, [a.children(), b.children()].concat()),
-            BinaryOp::Union => self.union(&a, &b)?,
-            _ => self.filter(&a, &b, op == BinaryOp::Intersection)?,
+            BinaryOp::Union => self.union(a, b)?,
+            _ => self.filter(a, b, op == BinaryOp::Intersection)?,
         };
         self.within_limits(value)
     }
@@ -262,6 +283,15 @@ fn is_large(value: &Value) -> bool {
     }
 }
 
+/// A clone that is quick for the commonest value.
+#[inline(always)]
+pub(super) fn copy(value: &Value) -> Flow<Value> {
+    match value.small() {
+        Some(n) => Ok(Value::int(n)),
+        None => Ok(value.clone()),
+    }
+}
+
 /// `a + sign * b`.
 #[inline]
 pub(super) fn add(a: &Value, b: &Value, sign: i64) -> Value {
@@ -274,6 +304,19 @@ pub(super) fn add(a: &Value, b: &Value, sign: i64) -> Value {
 }
 
 impl BinaryOp {
+    /// Its result, if that is a matter of one machine instruction.
+    #[inline(always)]
+    fn on_words(self, a: i64, b: i64) -> Option<i64> {
+        match self {
+            BinaryOp::Add => a.checked_add(b),
+            BinaryOp::Subtract => a.checked_sub(b),
+            BinaryOp::Multiply => a.checked_mul(b),
+            BinaryOp::Quotient => a.checked_div_euclid(b),
+            BinaryOp::Remainder => a.checked_rem_euclid(b),
+            _ => None,
+        }
+    }
+
     /// Whether it gives a `bool` by comparing its operands.
     pub(super) fn is_test(self) -> bool {
         use BinaryOp::*;

@@ -32,7 +32,8 @@ impl Scope {
             }
             ExprKind::Index(whole, index) => match &whole.ty {
                 Type::Array(_, len) => !is_within(index, 0..*len as i128),
-                _ => !is_key_of(index, whole, bound),
+                Type::Map(..) => !is_key_of(index, whole, bound),
+                _ => !self.is_position_in(index, whole, bound),
             },
             ExprKind::Binary(
                 BinaryOp::Divide | BinaryOp::Quotient | BinaryOp::Remainder,
@@ -83,6 +84,13 @@ impl Scope {
         }
     }
 
+    /// Whether `index` runs through some of `0..sequence.len()`.
+    fn is_position_in(&self, index: &Expr, sequence: &Expr, bound: Option<&Bound>) -> bool {
+        let Some(Domain::Range(start, end)) = domain_of(index, bound) else { return false };
+        matches!(&end.kind, ExprKind::Unary(UnaryOp::Len, whole) if is_same_place(whole, sequence))
+            && self.span_of(start, bound).is_some_and(|span| span.start >= 0)
+    }
+
     /// A range that holds every value of an integer expression.
     fn span_of(&self, expr: &Expr, bound: Option<&Bound>) -> Option<Range<i128>> {
         let exactly = |n: i64| Some(n.into()..i128::from(n) + 1);
@@ -118,5 +126,16 @@ fn is_key_of(key: &Expr, map: &Expr, bound: Option<&Bound>) -> bool {
     else {
         return false;
     };
-    matches!((&source.kind, &map.kind), (ExprKind::Variable(a), ExprKind::Variable(b)) if a == b)
+    is_same_place(source, map)
+}
+
+fn is_same_place(a: &Expr, b: &Expr) -> bool {
+    match (&a.kind, &b.kind) {
+        (ExprKind::Variable(a), ExprKind::Variable(b)) => a == b,
+        (ExprKind::Field(a, i), ExprKind::Field(b, j)) => i == j && is_same_place(a, b),
+        (ExprKind::Index(a, i), ExprKind::Index(b, j)) => {
+            is_same_place(a, b) && is_same_place(i, j)
+        }
+        _ => false,
+    }
 }

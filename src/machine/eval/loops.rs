@@ -196,8 +196,11 @@ impl<'a> Eval<'a> {
                     self.aliases.pop();
                     goes_on?
                 }
-                _ => match self.element(elements, at) {
-                    Some(element) => round(self, &element, carried)?,
+                (_, Elements::Listed(collection)) => {
+                    round(self, &collection.children()[at], carried)?
+                }
+                _ => match &self.element(elements, at) {
+                    Some(element) => round(self, element, carried)?,
                     None => true,
                 },
             };

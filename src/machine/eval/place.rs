@@ -4,15 +4,19 @@ use smallvec::SmallVec;
 
 use super::Eval;
 use super::collection::{key_in, missing_key};
+use super::expr::copy;
 use crate::logic::{Kind, Value};
 use crate::machine::layout::Storage;
 use crate::machine::{Flow, Slot, Stop};
 use crate::model::{Expr, ExprKind, Name, Type, Update};
+use crate::syntax::Span;
 
 /// How far a place has been followed.
+#[derive(Clone)]
 pub(super) enum Found<'a> {
     /// To slots, and whether they are read as they were before the step.
     Stored(&'a Storage, bool),
+    Local(usize),
     Value(Value),
 }
 
@@ -35,7 +39,7 @@ impl<'a> Eval<'a> {
         match name {
             Name::Local(index) => match self.aliases.iter().find(|alias| alias.0 == index) {
                 Some(&(_, storage, before)) => Found::Stored(storage, before),
-                None => Found::Value(self.local(index)),
+                None => Found::Local(index),
             },
             Name::Private(index) => match &scope.private[index] {
                 Storage::Transient => {
@@ -61,6 +65,7 @@ impl<'a> Eval<'a> {
     pub(super) fn fetch(&mut self, found: Found) -> Value {
         match found {
             Found::Value(value) => value,
+            Found::Local(index) => self.local(index),
             Found::Stored(Storage::Slot(slot), before) => self.slot(*slot, before),
             Found::Stored(storage, before) => storage.gather(&mut |slot| self.slot(slot, before)),
         }
@@ -71,37 +76,76 @@ impl<'a> Eval<'a> {
         self.cx.force(value)
     }
 
-    #[inline]
-    pub(super) fn read(&mut self, place: &Expr) -> Flow<Value> {
-        let found = self.locate(place)?;
-        Ok(self.fetch(found))
+    /// What was found, if it lies in one piece.
+    #[inline(always)]
+    pub(super) fn view<'v>(&'v mut self, found: &'v Found) -> Option<&'v Value> {
+        match found {
+            Found::Value(value) => Some(value),
+            Found::Local(index) => Some(self.cx.peek(&self.cx.locals[self.frame + index])),
+            Found::Stored(Storage::Slot(slot), false) => Some(self.cx.look(*slot)),
+            Found::Stored(..) => None,
+        }
     }
 
+    #[inline(never)]
+    pub(super) fn read(&mut self, place: &Expr) -> Flow<Value> {
+        let found = self.locate(place);
+        let found = found.as_ref()?;
+        match self.view(found) {
+            Some(value) => copy(value),
+            None => Ok(self.fetch(found.clone())),
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn locate(&mut self, place: &Expr) -> Flow<Found<'a>> {
-        Ok(match &place.kind {
-            ExprKind::Variable(name) => self.storage(*name),
-            ExprKind::Field(whole, field) => match self.locate(whole)? {
-                Found::Stored(Storage::Parts(_, parts), before) => {
-                    Found::Stored(&parts[*field], before)
-                }
-                found => Found::Value(self.fetch_forced(found)?.children()[*field].clone()),
-            },
-            ExprKind::Index(whole, index) => match (self.locate(whole)?, self.resolved(index)?) {
-                (Found::Stored(Storage::Parts(_, parts), before), index) => Found::Stored(
-                    &parts[self.position_in(parts.len(), &index, place.span)?],
-                    before,
-                ),
-                (found @ Found::Stored(Storage::Keyed { .. }, _), key) => {
-                    let value = self.entry(found, &whole.ty, &key)?;
-                    Found::Value(value.ok_or_else(|| missing_key(&key, &index.ty, place.span))?)
-                }
-                (found, index) => {
-                    let value = self.fetch_forced(found)?;
-                    Found::Value(self.index(&value, &whole.ty, &index, place.span)?)
-                }
-            },
-            _ => Found::Value(self.lazy(place)?),
-        })
+        match &place.kind {
+            ExprKind::Variable(name) => Ok(self.storage(*name)),
+            ExprKind::Field(whole, field) => self.locate_field(whole, *field),
+            ExprKind::Index(whole, index) => self.locate_element(whole, index, place.span),
+            _ => self.lazy(place).map(Found::Value),
+        }
+    }
+
+    fn locate_field(&mut self, whole: &Expr, field: usize) -> Flow<Found<'a>> {
+        match self.locate(whole).as_ref()? {
+            &Found::Stored(Storage::Parts(_, parts), before) => {
+                Ok(Found::Stored(&parts[field], before))
+            }
+            found if let Some(value) = self.child(found, field) => Ok(Found::Value(value.clone())),
+            found => Ok(Found::Value(self.fetch_forced(found.clone())?.children()[field].clone())),
+        }
+    }
+
+    fn locate_element(&mut self, whole: &Expr, index: &Expr, span: Span) -> Flow<Found<'a>> {
+        let found = self.locate(whole);
+        let (found, key) = (found.as_ref()?, &mut self.lazy(index));
+        let key = self.cx.resolve_in(key)?;
+        match found {
+            &Found::Stored(Storage::Parts(_, parts), before) => {
+                Ok(Found::Stored(&parts[self.position_in(parts.len(), key, span)?], before))
+            }
+            Found::Stored(Storage::Keyed { .. }, _) => {
+                let value = self.entry(found.clone(), &whole.ty, key)?;
+                value.map(Found::Value).ok_or_else(|| missing_key(key, &index.ty, span))
+            }
+            _ if !matches!(whole.ty, Type::Map(..))
+                && let Some(at) = key.small().and_then(|at| usize::try_from(at).ok())
+                && let Some(element) = self.child(found, at) =>
+            {
+                Ok(Found::Value(element.clone()))
+            }
+            _ => {
+                let value = self.fetch_forced(found.clone())?;
+                self.index(&value, &whole.ty, key, span).map(Found::Value)
+            }
+        }
+    }
+
+    /// A part of what was found, if that is at hand without a choice or a copy of the whole.
+    #[inline(always)]
+    fn child<'v>(&'v mut self, whole: &'v Found, at: usize) -> Option<&'v Value> {
+        self.view(whole)?.children().get(at)
     }
 
     /// A map's value for a key, or for any other collection something if it has the element.
@@ -191,8 +235,9 @@ impl<'a> Eval<'a> {
     }
 
     pub(super) fn assign(&mut self, place: &Expr, value: &Expr) -> Flow {
-        let value = self.lazy(value)?;
-        self.change(place, false, &mut |_, _| Ok(value.clone()))
+        let value = self.lazy(value);
+        let value = value.as_ref()?;
+        self.change(place, false, &mut |_, _| copy(value))
     }
 
     pub(super) fn update(&mut self, place: &Expr, update: &Update) -> Flow {
@@ -242,7 +287,8 @@ impl<'a> Eval<'a> {
         let mut accesses = &accesses[..];
         let mut storage = match self.storage(name) {
             Found::Stored(storage, _) => storage,
-            Found::Value(old) => {
+            found => {
+                let old = self.fetch(found);
                 let new = self.changed(old, accesses, reads, change)?;
                 return self.bind(name, new);
             }

@@ -45,8 +45,8 @@ impl<'a> Eval<'a> {
     fn stmt(&mut self, stmt: &Stmt) -> Flow<End> {
         match &stmt.kind {
             StmtKind::Let(pattern, value) => {
-                let value = self.lazy(value)?;
-                Stop::unless(self.matches(pattern, &value, true)?)?;
+                let value = self.lazy(value);
+                Stop::unless(self.matches(pattern, value.as_ref()?, true)?)?;
             }
             StmtKind::Assign(place, value) => self.assign(place, value)?,
             StmtKind::Update(place, update) => self.update(place, update)?,

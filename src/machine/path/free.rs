@@ -89,6 +89,15 @@ impl Cx {
         if matches!(value, Value::Free(_)) { self.force_free(&value) } else { Ok(value) }
     }
 
+    /// The same for a result, without moving it.
+    #[inline(always)]
+    pub fn force_in<'v>(&mut self, result: &'v mut Flow<Value>) -> Flow<&'v Value> {
+        if let Ok(free @ Value::Free(_)) = result {
+            *result = self.force_free(free);
+        }
+        Ok(result.as_ref()?)
+    }
+
     fn force_free(&mut self, value: &Value) -> Flow<Value> {
         if let Value::Free(id) = *self.peek(value) {
             self.instantiate(id)?;
@@ -107,6 +116,15 @@ impl Cx {
             }
             value => Ok(value),
         }
+    }
+
+    /// The same for a result, without moving a simple one.
+    #[inline(always)]
+    pub fn resolve_in<'v>(&mut self, result: &'v mut Flow<Value>) -> Flow<&'v Value> {
+        if let Ok(value @ (Value::Free(_) | Value::Node(..))) = result {
+            *result = self.resolve(std::mem::take(value));
+        }
+        Ok(result.as_ref()?)
     }
 
     fn resolve_all(&mut self, kind: Kind, children: &[Value]) -> Flow<Value> {

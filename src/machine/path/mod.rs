@@ -184,16 +184,20 @@ impl Cx {
 
     #[inline]
     pub fn get(&mut self, slot: Slot) -> Value {
+        self.look(slot).clone()
+    }
+
+    /// The same without a copy.
+    #[inline]
+    pub fn look(&mut self, slot: Slot) -> &Value {
         self.note_read(slot);
-        match &self.written[slot] {
-            Some(value) => {
-                if let Some(recording) = &mut self.recording {
-                    recording.reread(slot, value, &self.log);
-                }
-                value.clone()
-            }
-            None => self.read_source(slot),
+        let written = self.written[slot].as_ref();
+        match (&mut self.recording, written) {
+            (Some(recording), Some(value)) => recording.reread(slot, value, &self.log),
+            (Some(recording), None) => recording.read(slot, &self.state[slot], false),
+            (None, _) => {}
         }
+        written.unwrap_or(&self.state[slot])
     }
 
     /// What the path has put in a slot. This does not count as reading it.
@@ -201,7 +205,6 @@ impl Cx {
         self.written[slot].as_ref()
     }
 
-    #[inline]
     fn read_source(&mut self, slot: Slot) -> Value {
         if let Some(recording) = &mut self.recording {
             recording.read(slot, &self.state[slot], false);

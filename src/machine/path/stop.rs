@@ -72,6 +72,15 @@ impl Stop {
     }
 }
 
+/// Lets `?` look into a result where it lies. To move a value that was just written stalls the
+/// processor, for longer than most operations on it take.
+impl From<&Stop> for Stop {
+    #[cold]
+    fn from(stop: &Stop) -> Stop {
+        stop.clone()
+    }
+}
+
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {

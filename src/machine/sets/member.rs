@@ -46,7 +46,7 @@ pub fn unsealed(member: &Value, fresh: u32) -> (Vec<Value>, Vec<Atom>) {
 pub fn covers(cx: &mut Cx, wide: &Value, narrow: &Value) -> Flow<bool> {
     let take_apart = |cx: &mut Cx, member: &Value| {
         let mut leaves = Vec::new();
-        Ok((Value::Node(Kind::Seq, open(cx, member)?).shape(&mut leaves), leaves))
+        Flow::Ok((Value::Node(Kind::Seq, open(cx, member)?).shape(&mut leaves), leaves))
     };
     let escapes = cx.can(|cx| {
         let (shape, leaves) = take_apart(cx, narrow)?;
