@@ -106,21 +106,24 @@ struct Leaf {
     points: Vec<Point>,
 }
 
-type Targets = SmallVec<[Member; 8]>;
+/// Where all of a member's internal steps lead, and whether one breaks a bound.
+type Targets = (SmallVec<[Member; 8]>, bool);
 
 #[derive(Default)]
 pub struct Memo {
     pub codes: Codes,
     /// Numbers the members.
     pub rows: IndexSet<Row, DefaultHashBuilder>,
+    /// By member, its place in the latest set that took it. A set checks that against its own list.
+    pub places: Vec<u32>,
     /// By question, and by what of the path can change how the evaluator writes a state.
     roots: HashMap<(Question, [bool; 3]), u32>,
     /// By node and code. A root is a node that reads 0.
     branches: HashMap<(u32, u32), Branch>,
     leaves: Vec<Leaf>,
     nodes: u32,
-    /// By root and member, where all its internal steps lead, and whether one breaks a bound.
-    pub internal: HashMap<(u32, Member), (Targets, bool)>,
+    /// By root, then by member. A set's members are mostly neighbours there.
+    internal: HashMap<u32, Vec<Option<Targets>>>,
     /// What [`Space::reaches`] answers, by root and member, or that it depends on the path.
     pub reaches: HashMap<(u32, Member), Option<Option<bool>>>,
 }
@@ -132,7 +135,15 @@ impl Memo {
     }
 
     pub fn member(&mut self, row: Row) -> Member {
-        self.rows.insert_full(row).0 as Member
+        let (member, is_new) = self.rows.insert_full(row);
+        self.places.extend(is_new.then_some(0));
+        member as Member
+    }
+
+    pub fn internal(&mut self, root: u32, member: Member) -> &mut Option<Targets> {
+        let targets = self.internal.entry(root).or_default();
+        targets.resize(self.rows.len(), None);
+        &mut targets[member as usize]
     }
 
     pub fn row(&self, member: Member) -> &Row {

@@ -158,7 +158,10 @@ impl Side {
         let doubtful = self.space.with_memo(cx, |cx, memo| {
             let rows = memo.codes.rows(&set);
             let mut states = States::new(&self.space, memo);
-            states.members.extend(rows.into_iter().map(|row| states.memo.member(row)));
+            for row in rows {
+                let member = states.memo.member(row);
+                states.push(member);
+            }
             let known = states.members.len();
             let mut closure = states.close(cx, Some(&take))?;
             // That some states of a member take it says nothing of the others.

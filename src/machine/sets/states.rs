@@ -3,8 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use hashbrown::{DefaultHashBuilder, HashMap};
-use indexmap::IndexSet;
+use hashbrown::HashMap;
 
 use super::member::{covers, seal};
 use super::memo::{Inquiry, Member, Memo, Question};
@@ -21,7 +20,7 @@ const MOST_MEMBERS: usize = 2_000_000;
 pub struct States<'s> {
     space: &'s Space,
     pub memo: &'s mut Memo,
-    pub members: IndexSet<Member, DefaultHashBuilder>,
+    pub members: Vec<Member>,
     /// Why one of the states, which is not among the members, is an error state.
     pub fault: Option<Arc<Fault>>,
     /// Whether a state was left out for breaking a bound.
@@ -62,7 +61,8 @@ impl<'s> States<'s> {
 
     /// Adds a member, unless another covers it.
     pub fn insert(&mut self, cx: &mut Cx, member: Member) -> Flow {
-        if let Some(known) = self.members.get_index_of(&member) {
+        let known = self.memo.places[member as usize] as usize;
+        if self.members.get(known) == Some(&member) {
             self.reached.push(known);
             return Ok(());
         }
@@ -87,8 +87,15 @@ impl<'s> States<'s> {
                 self.symbolic.entry(shape).or_default().push(self.members.len());
             }
         }
-        self.reached.push(self.members.insert_full(member).0);
+        self.reached.push(self.members.len());
+        self.push(member);
         Ok(())
+    }
+
+    /// Adds a member that is known to be new.
+    pub fn push(&mut self, member: Member) {
+        self.memo.places[member as usize] = self.members.len() as u32;
+        self.members.push(member);
     }
 
     fn insert_row(&mut self, cx: &mut Cx, row: Row) -> Flow {
@@ -232,7 +239,7 @@ impl<'s> States<'s> {
         let each = |action| Question::Follow(Want::Any([action].into_iter().collect())).into();
         let mut steps: Vec<_> = self.space.internal.iter().map(|id| (id, each(id))).collect();
         let (mut stops, mut closure) = (stops.cloned().map(Inquiry::from), Closure::default());
-        while let Some(&member) = self.members.get_index(closure.reaches.len()) {
+        while let Some(&member) = self.members.get(closure.reaches.len()) {
             let (at, was_cut) = (closure.reaches.len(), std::mem::take(&mut self.is_cut));
             self.begin_member(cx, at)?;
             closure
@@ -259,8 +266,9 @@ impl<'s> States<'s> {
         steps: &mut [(ActionId, Inquiry)],
     ) -> Flow {
         let is_general = cx.may_recall() && cx.atoms().is_empty() && cx.seen.points.is_none();
-        let key = is_general.then(|| (self.memo.root(cx, &mut self.judge), member));
-        if let Some((targets, is_cut)) = key.and_then(|key| self.memo.internal.get(&key)).cloned() {
+        let root = is_general.then(|| self.memo.root(cx, &mut self.judge));
+        if let Some((targets, is_cut)) = root.and_then(|at| self.memo.internal(at, member).clone())
+        {
             self.is_cut = is_cut;
             return targets.into_iter().try_for_each(|target| self.insert(cx, target));
         }
@@ -275,9 +283,9 @@ impl<'s> States<'s> {
             let want = Want::Any(left);
             self.add(cx, Some(&row), |cx| space.machine.step(cx, &want).map(drop))?;
         }
-        if let Some(key) = key.filter(|_| !self.has_evaluated && self.symbolic.is_empty()) {
+        if let Some(root) = root.filter(|_| !self.has_evaluated && self.symbolic.is_empty()) {
             let targets = self.reached.iter().map(|&at| self.members[at]).collect();
-            self.memo.internal.insert(key, (targets, self.is_cut));
+            *self.memo.internal(root, member) = Some((targets, self.is_cut));
         }
         Ok(())
     }
