@@ -155,7 +155,9 @@ fn random_models_get_the_same_verdicts() {
             println!("before seed {seed}: {tally:?}");
         }
         if let Some((name, fault)) = first_fault(&model.source(), None, &mut tally) {
-            println!("--- seed {seed}\n{}", shrunk(model, &name, &fault));
+            // Shrinking takes long, and may be interrupted.
+            println!("--- seed {seed}, {name}: {fault}");
+            println!("{}", shrunk(model, &name, &fault));
             faulty.push(seed);
             if faulty.len() == 8 {
                 break;

@@ -102,7 +102,7 @@ pub fn behaviour_condition(g: &mut Generator) -> Tree {
 /// A rule of `translate`.
 pub fn rewrite(g: &mut Generator, from: &Action) -> Tree {
     g.scoped(|g| {
-        let head = from.with_values(|ty| one_of! { g; 5 => g.bind(ty).into(), 1 => "_".into() });
+        let head = from.with_values(|ty| form!("($)", pattern(g, ty)));
         let guard = guard(g, vec![], 50);
         let to = one_of! { g; 5 => g.visible_action(), 1 => Action::built_in("tau") };
         let image = to.with_values(|ty| {

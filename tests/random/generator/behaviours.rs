@@ -63,7 +63,8 @@ fn regular(g: &mut Generator, depth: u32) -> Tree {
         4 => form!("($)", Tree::List(" | ", g.several(2..=3, |g| behaviour(g, depth)))),
         1 => form!("($)", Tree::List(" & ", g.several(2..=3, |g| behaviour(g, 0)))),
         5 => {
-            let count = g.word(&["*", "*", "*", "+", "?", "{2}", "{1,}", "{0,2}", "{1,3}"]);
+            let counts = ["*", "*", "*", "*", "+", "?", "{0}", "{2}", "{2,}", "{0,2}", "{1,3}"];
+            let count = g.word(&counts);
             form!("($$)", behaviour(g, depth), count)
         },
     }
@@ -120,6 +121,24 @@ pub fn parallel(g: &mut Generator, operand: impl Fn(&mut Generator) -> Tree) -> 
     form!("($)", Tree::List(operator, operands)).sorted(Sort::Behaviour)
 }
 
+/// Rivals that step together, grouped in any way and under any operator.
+pub fn crowd(g: &mut Generator, size: usize) -> Option<Tree> {
+    let rival = g.rng.choice(&g.rivals)?.clone();
+    g.scope.is_synchronised = true;
+    let tree = if size == 1 {
+        use_of(g, &rival)
+    } else {
+        let (left, operator) = (g.rng.usize(1..size), g.pick(["||", "||", "|?|"]));
+        form!("($ $ $)", crowd(g, left)?, operator, crowd(g, size - left)?)
+    };
+    let tree = one_of! { g;
+        12 => tree.clone(),
+        3 => adapted(g, tree.clone()),
+        1 => form!("($*)", tree.clone()),
+    };
+    Some(tree.sorted(Sort::Behaviour))
+}
+
 fn indexed(g: &mut Generator, depth: u32) -> Tree {
     let operator = g.pick([";", "|", "|", "&", "|||", "||", "|?|"]);
     let (elements, ty) = one_of! { g;
@@ -151,8 +170,11 @@ pub fn adapted(g: &mut Generator, operand: Tree) -> Tree {
     let tree = one_of! { g;
         3 => form!("(hide $ in $)", names(one_or_two_actions(g)), operand()),
         3 => {
-            let action = g.visible_action();
-            let patterns = g.several(1..=2, |g| g.scoped(|g| step_on(g, &action)));
+            let actions = one_or_two_actions(g);
+            let patterns = g.several(1..=3, |g| {
+                let action = &actions[g.rng.usize(..actions.len())];
+                g.scoped(|g| step_on(g, action))
+            });
             form!("(bind $ in $)", Tree::List(", ", patterns), operand())
         },
         4 => {

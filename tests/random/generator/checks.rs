@@ -1,7 +1,8 @@
 //! Random checks, shaped so that about half of them hold.
 
 use super::behaviours::{
-    adapted, behaviour, instance, parallel, purpose, refinement, sequence, use_of, with_variant,
+    adapted, behaviour, crowd, instance, parallel, purpose, refinement, sequence, use_of,
+    with_variant,
 };
 use super::context::Generator;
 use super::tree::{Sort, Tree};
@@ -30,6 +31,7 @@ fn system(g: &mut Generator) -> Tree {
     let tree = one_of! { g;
         6 => instance(g)?,
         4 => parallel(g, part),
+        20 => crowd(g, 3)?,
         5 => {
             let operand = part(g);
             adapted(g, operand)

@@ -1,7 +1,9 @@
 //! Random boolean expressions, and the guards that keep a model small.
 
-use super::context::Generator;
-use super::expressions::{expr, indirect, integer, near, number, other_than, pattern, refutable};
+use super::context::{Generator, Variable};
+use super::expressions::{
+    expr, indirect, integer, near, number, other_than, part_of, pattern, refutable,
+};
 use super::tree::{Sort, Tree};
 use super::types::{SMALL, Ty, WIDE};
 
@@ -11,8 +13,12 @@ pub fn condition(g: &mut Generator, depth: u32) -> Tree {
     let tree = one_of! { g;
         12 => comparison(g, depth)?,
         4 => form!("$$", g.word(&["", "!"]), g.name_of(|ty| *ty == Ty::Bool)?),
-        8 => inspection(g, depth)?,
+        8 => {
+            let variable = g.variable(|v| !v.ty.is_integer() && v.ty != Ty::Bool)?;
+            inspection(g, &variable, depth)
+        },
         1 => g.word(&["true", "false"]),
+        2 * g.risk => form!("(2 / $ > 0)", g.name_of(Ty::is_integer)?),
         6 => compound(g, depth.checked_sub(1)?),
     };
     tree.sorted(BOOL)
@@ -64,12 +70,15 @@ fn comparison(g: &mut Generator, depth: u32) -> Option<Tree> {
     })
 }
 
-/// A test of a variable that is no integer.
-fn inspection(g: &mut Generator, depth: u32) -> Option<Tree> {
-    let variable = g.variable(|v| !v.ty.is_integer() && v.ty != Ty::Bool)?;
+/// A test of a variable, or of a part of it.
+fn inspection(g: &mut Generator, variable: &Variable, depth: u32) -> Tree {
     let (name, ty, inner) = (&variable.name, &variable.ty, depth.saturating_sub(1));
-    Some(one_of! { g;
-        2 => form!("($ $ $)", name, g.word(&["==", "!="]), other_than(g, &variable, inner)?),
+    one_of! { g;
+        2 => form!("($ $ $)", name, g.word(&["==", "!="]), other_than(g, variable, inner)?),
+        4 => {
+            let (part, is_there) = part_of(g, variable)?;
+            form!("($ $ $)", is_there, g.word(&["&&", "==>"]), inspection(g, &part, inner))
+        },
         3 => g.scoped(|g| {
             let pattern = refutable(g, ty)?;
             let further = g.maybe(70 * depth, |g| condition(g, inner));
@@ -80,7 +89,7 @@ fn inspection(g: &mut Generator, depth: u32) -> Option<Tree> {
             Ty::String => text_test(g, name, inner),
             _ => collection_test(g, name, ty, inner)?,
         },
-    })
+    }
 }
 
 fn text_test(g: &mut Generator, name: &str, depth: u32) -> Tree {
@@ -141,6 +150,11 @@ pub fn clauses(g: &mut Generator, depth: u32) -> Tree {
 
 /// `pattern in collection`. Declares the names that it binds.
 pub fn member(g: &mut Generator, is_ordered: bool) -> Tree {
+    if g.percent(35)
+        && let Some(indexes) = indexes(g, is_ordered)
+    {
+        return indexes;
+    }
     let (source, element) = one_of! { g;
         12 => {
             let is_listed = |ty: &Ty| !is_ordered || matches!(ty, Ty::Seq(..) | Ty::Array(_));
@@ -153,6 +167,15 @@ pub fn member(g: &mut Generator, is_ordered: bool) -> Tree {
         1 => (form!("[$, $]", integer(g, 0), integer(g, 0)), Ty::Int),
     };
     form!("$ in $", pattern(g, &element), source)
+}
+
+/// `i in 0..xs.len()` or `k in m.keys()`. Declares the name, and what it indexes.
+fn indexes(g: &mut Generator, is_ordered: bool) -> Option<Tree> {
+    let is_fit = |ty: &Ty| ty.indexing().is_some() && !(is_ordered && matches!(ty, Ty::Map(..)));
+    let whole = g.variable(|variable| is_fit(&variable.ty))?;
+    let index = g.bind(&whole.ty.indexing()?.0);
+    g.scope.variables.extend(whole.at(&index));
+    Some(form!("$ in $", index, whole.indexes()))
 }
 
 /// Guards that leave few values to the variables declared since there were `declared` of them.

@@ -1,5 +1,7 @@
 //! The generator's dice, and what has been declared where it is writing.
 
+use std::fmt::Display;
+
 use super::tree::Tree;
 use super::types::Ty;
 
@@ -12,6 +14,8 @@ pub struct Generator {
     /// The actions of the rules written so far, which behaviours had best name too.
     pub favoured: Vec<Action>,
     pub machines: Vec<Machine>,
+    /// Machines without variables, which write the shared ones on the same actions.
+    pub rivals: Vec<Machine>,
     pub scope: Scope,
 }
 
@@ -101,6 +105,22 @@ impl Variable {
         }
     }
 
+    /// Its element or entry, which need not be there.
+    pub fn at(&self, index: impl Display) -> Option<Variable> {
+        // A bound holds only the number of elements.
+        let access = if self.access == Access::Bounded { Access::Assignable } else { self.access };
+        Some(Variable {
+            name: format!("{}[{index}]", self.name),
+            ty: self.ty.indexing()?.1,
+            access,
+        })
+    }
+
+    /// The collection of all that it can be indexed by.
+    pub fn indexes(&self) -> Tree {
+        form!(if let Ty::Map(..) = self.ty { "$.keys()" } else { "0..$.len()" }, &self.name)
+    }
+
     fn with_projections(&self) -> Vec<Variable> {
         let project = |(suffix, ty)| Variable {
             name: format!("{}{suffix}", self.name),
@@ -125,6 +145,7 @@ impl Generator {
             actions: vec![],
             favoured: vec![],
             machines: vec![],
+            rivals: vec![],
             scope: Scope::default(),
         }
     }

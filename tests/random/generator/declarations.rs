@@ -2,6 +2,7 @@
 
 use super::actions::{self, step};
 use super::behaviours::{behaviour, with_arguments};
+use super::conditions::condition;
 use super::context::{Access, Code, Function, Generator, Machine, Variable};
 use super::expressions::stored;
 use super::machines;
@@ -27,6 +28,7 @@ pub fn model(g: &mut Generator, checks: fn(&mut Generator) -> Vec<Tree>) -> Tree
     if g.percent(45) {
         parts.extend(g.several(1..=2, shared_variable));
         parts.extend(g.maybe(30, procedure));
+        parts.extend(g.maybe(40, rivals).into_iter().flatten());
     }
     parts.extend(g.several(1..=2, |g| machine(g, "machine", rule_machine)).concat());
     g.scope.is_synchronised = true;
@@ -72,7 +74,8 @@ pub fn function(g: &mut Generator) -> Tree {
 fn procedure(g: &mut Generator) -> Tree {
     callable(g, None, |g| {
         g.scope.code = Code::Rule;
-        form!("{ $ }", statements(g, 1..=2, 1))
+        let leaving = g.maybe(30, |g| form!("if $ { return; } ", condition(g, 1)));
+        form!("{ $$ }", Tree::List("", Vec::from_iter(leaving)), statements(g, 1..=2, 1))
     })
 }
 
@@ -91,7 +94,7 @@ fn callable(
 fn machine(
     g: &mut Generator,
     keyword: &str,
-    body: fn(&mut Generator, &mut Machine) -> Tree,
+    body: impl Fn(&mut Generator, &mut Machine) -> Tree,
 ) -> [Tree; 2] {
     let name = g.fresh("M");
     let mut machine = Machine {
@@ -111,6 +114,13 @@ fn machine(
     let original = form!("$ $$", keyword, &machine.name, text);
     g.machines.push(machine);
     [original, twin]
+}
+
+fn rivals(g: &mut Generator) -> Vec<Tree> {
+    let actions = g.several(1..=2, Generator::visible_action);
+    let texts = g.several(3..=3, |g| machine(g, "machine", |g, _| machines::rival(g, &actions)));
+    g.rivals = std::mem::take(&mut g.machines);
+    texts.concat()
 }
 
 fn rule_machine(g: &mut Generator, machine: &mut Machine) -> Tree {
@@ -135,18 +145,20 @@ fn scenario(g: &mut Generator, _: &mut Machine) -> Tree {
     form!("{\n  $\n}", Tree::List("\n  ", parts.collect()))
 }
 
-/// Most name themselves in tail position.
+/// Most name themselves, and some their twin too, in tail position.
 fn named_behaviour(g: &mut Generator, machine: &mut Machine) -> Tree {
     g.scope.instances = usize::from(g.percent(20));
     if g.percent(30) {
         return form!("= $;", behaviour(g, 2));
     }
     let first = step(g);
-    let again = with_arguments(g, (&machine.name).into(), &machine.parameters);
+    let [again, twin] = [&machine.name, &machine.twin]
+        .map(|name| with_arguments(g, name.into(), &machine.parameters));
     let (middle, other) = (behaviour(g, 1), behaviour(g, 1));
     let rest = one_of! { g;
         1 => form!("($; $)?", middle.clone(), again.clone()),
         2 => form!("(($; $) | $)", middle.clone(), again.clone(), other.clone()),
+        1 => form!("(($; $) | ($; $))?", middle.clone(), again.clone(), other.clone(), twin.clone()),
     };
     form!("= $; $;", first, rest)
 }

@@ -246,6 +246,20 @@ pub fn indirect(g: &mut Generator, ty: &Ty, depth: u32) -> Tree {
     }
 }
 
+/// An element or entry of a variable, and the condition that it is there.
+pub fn part_of(g: &mut Generator, whole: &Variable) -> Option<(Variable, Tree)> {
+    let index = match whole.ty.indexing()? {
+        (key, _) if matches!(whole.ty, Ty::Map(..)) => stored(g, &key, 0),
+        _ => one_of! { g; 1 => "0".into(), 2 => form!("($ % 2)", integer(g, 0)) },
+    };
+    let is_there = match whole.ty {
+        _ if g.percent(10 + 40 * g.risk) => "true".into(),
+        Ty::Map(..) => form!("$ in $", index.clone(), &whole.name),
+        _ => form!("$ < $.len()", index.clone(), &whole.name),
+    };
+    Some((whole.at(index)?, is_there))
+}
+
 /// A value out of an `Option` or a collection.
 fn looked_up(g: &mut Generator, ty: &Ty, depth: u32) -> Option<Tree> {
     let holder = g.variable(|variable| match &variable.ty {

@@ -5,7 +5,7 @@ use super::conditions::{condition, conjunction, likely, window, windows};
 use super::context::{Access, Action, Code, Generator, Variable};
 use super::declarations::function;
 use super::expressions::{expr, near, stored};
-use super::statements::{choice, intake, statements};
+use super::statements::{change, choice, intake, statements};
 use super::tree::{Sort, Tree};
 use super::types::{self, Ty};
 
@@ -36,6 +36,20 @@ pub fn body(g: &mut Generator) -> Tree {
     }));
     let tests = g.scope.locations.iter().map(|at| format!("at({at})"));
     (g.scope.variables).extend(tests.map(|test| Variable::fixed(test, Ty::Bool)));
+    form!("{\n  $\n}", Tree::List("\n  ", members))
+}
+
+/// The body of a machine whose steps on these actions write shared variables, fail, or both.
+pub fn rival(g: &mut Generator, actions: &[Action]) -> Tree {
+    g.scope.code = Code::Rule;
+    let ending = |g: &mut Generator| {
+        let mut parts = Vec::from_iter(g.maybe(60, change).flatten());
+        parts.extend(g.maybe(25, |g| form!("assert $;", condition(g, 0))));
+        g.rng.shuffle(&mut parts);
+        Tree::List(" ", parts)
+    };
+    let mut members: Vec<_> = actions.iter().map(|on| rule_on(g, on, None, ending)).collect();
+    members.extend(g.maybe(30, judgements).into_iter().flatten());
     form!("{\n  $\n}", Tree::List("\n  ", members))
 }
 
@@ -128,13 +142,22 @@ fn rule(
         1 => Action::built_in("quiet"),
         6 => g.action(|action| action.kind == "internal")?,
     };
+    rule_on(g, &action, guard, ending)
+}
+
+fn rule_on(
+    g: &mut Generator,
+    action: &Action,
+    guard: Option<Tree>,
+    ending: impl FnOnce(&mut Generator) -> Tree,
+) -> Tree {
     g.favoured.push(action.clone());
     g.scoped(|g| {
         let mut guards = Vec::from_iter(guard);
-        let head = guarded_head(g, &action, &mut guards);
+        let head = guarded_head(g, action, &mut guards);
         guards.extend(g.maybe(30, |g| condition(g, 2)));
         let guard = conjunction(" where $", guards);
-        let mut body = effects(g, &action);
+        let mut body = effects(g, action);
         body.push(ending(g));
         body.extend(action.result.iter().map(|ty| form!("return $;", stored(g, ty, 1))));
         form!("on $$ { $ }", head, guard, Tree::List(" ", body))
@@ -168,7 +191,7 @@ fn guarded_head(g: &mut Generator, action: &Action, guards: &mut Vec<Tree>) -> T
     head
 }
 
-/// `accept` and an invariant.
+/// `accept`, an invariant and a bound.
 fn judgements(g: &mut Generator) -> Vec<Tree> {
     let location = |g: &mut Generator| Some(form!("at($)", g.rng.choice(&g.scope.locations)?));
     let accept = g.maybe(60, |g| {
@@ -181,5 +204,6 @@ fn judgements(g: &mut Generator) -> Vec<Tree> {
     });
     let invariant = g.maybe(25, |g| form!("invariant $: $;", g.fresh("sound"), likely(g)));
     let accept = accept.map(|accept| form!("accept $;", accept));
-    accept.into_iter().chain(invariant).collect()
+    let bound = g.maybe(10, |g| form!("bound $;", likely(g)));
+    [accept, invariant, bound].into_iter().flatten().collect()
 }

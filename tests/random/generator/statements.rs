@@ -6,7 +6,9 @@ use super::actions;
 use super::behaviours::behaviour;
 use super::conditions::{condition, conjunction, likely, member, windows};
 use super::context::{Access, Code, Generator, Variable};
-use super::expressions::{call, expr, integer, near, number, other_than, refutable, stored};
+use super::expressions::{
+    call, expr, integer, near, number, other_than, part_of, refutable, stored,
+};
 use super::tree::{Sort, Tree};
 use super::types::{self, Ty};
 
@@ -93,7 +95,7 @@ fn control(g: &mut Generator, depth: u32) -> Tree {
             ]);
             form!(template, subject.name, pattern, matched, block(g, depth))
         },
-        2 => g.scoped(|g| form!("for $ { $ }", member(g, true), block(g, depth))),
+        4 => g.scoped(|g| form!("for $ { $ }", member(g, true), block(g, depth))),
         1 => g.scoped(|g| {
             let (rounds, i) = (integer(g, 0), g.bind(&Ty::Int));
             let template = "var $: int = 0; while $ < min($, 2) { $ $ += 1; }";
@@ -122,7 +124,7 @@ pub fn intake(g: &mut Generator) -> Option<Tree> {
     })
 }
 
-fn change(g: &mut Generator) -> Option<Tree> {
+pub fn change(g: &mut Generator) -> Option<Tree> {
     let place = g.variable(Variable::is_assignable)?;
     Some(change_of(g, &place))
 }
@@ -132,6 +134,10 @@ fn change_of(g: &mut Generator, place: &Variable) -> Tree {
     let (name, ty) = (&place.name, &place.ty);
     one_of! { g;
         4 => form!("$ = $;", name, other_than(g, place, 1)?),
+        if ty.indexing().is_some_and(|(_, part)| part.element().is_some()) { 30 } else { 4 } => {
+            let (part, is_there) = part_of(g, place)?;
+            form!("if $ { $ }", is_there, change_of(g, &part))
+        },
         if ty.is_integer() { 3 } else { 20 } => match ty {
             Ty::Int | Ty::Range(..) => count(g, place),
             Ty::Array(element) => {
@@ -176,6 +182,7 @@ fn change_sequence(g: &mut Generator, place: &Variable, element: &Ty) -> Tree {
     let item = || item.clone();
     one_of! { g;
         8 => growing(g, place, form!("$.push($);", name, item())),
+        1 => growing(g, place, form!("$ += [$];", name, item())),
         2 => {
             let position = form!("$ % ($.len() + 1)", index.clone(), name);
             growing(g, place, form!("$.insert($, $);", name, position, item()))
@@ -198,6 +205,10 @@ fn change_keyed(g: &mut Generator, place: &Variable, key: &Ty, value: Option<&Ty
             growing(g, place, insert)
         },
         3 => form!("$.remove($);", name, key.clone()),
+        2 * u32::from(value.is_none()) => {
+            let change = form!("$ $= {$};", name, g.pick(["+", "-"]), key.clone());
+            growing(g, place, change)
+        },
         1 => form!("$.clear();", name),
     }
 }

@@ -78,6 +78,15 @@ impl Ty {
         }
     }
 
+    /// What `[…]` takes and gives on a value of this type.
+    pub fn indexing(&self) -> Option<(Ty, Ty)> {
+        match self {
+            Ty::Array(element) | Ty::Seq(element, _) => Some((Ty::Int, *element.clone())),
+            Ty::Map(key, value, _) => Some((*key.clone(), *value.clone())),
+            _ => None,
+        }
+    }
+
     /// The parts that can be read without a fault, as what to append and its type.
     pub fn projections(&self) -> Vec<(&'static str, Ty)> {
         match self {
@@ -174,6 +183,28 @@ pub fn storable(g: &mut Generator) -> Ty {
         3 => Ty::Seq(element(g).into(), g.pick([None, Some(2)])),
         2 => Ty::Set(element(g).into(), g.pick([None, Some(2)])),
         2 => Ty::Map(element(g).into(), scalar(g).into(), g.pick([None, Some(2)])),
+        6 => nested(g),
+    }
+}
+
+/// A collection or a record inside another value.
+fn nested(g: &mut Generator) -> Ty {
+    let leaf = |g: &mut Generator| Box::new(one_of! { g; 2 => wide(g), 1 => small(g) });
+    let inner = Box::new(one_of! { g;
+        4 => Ty::Seq(leaf(g), g.pick([None, None, Some(1)])),
+        3 => Ty::Set(leaf(g), g.pick([None, None, Some(1)])),
+        2 => Ty::Map(Ty::Bool.into(), leaf(g), None),
+        1 => Ty::Array(leaf(g)),
+        1 => Ty::Packet,
+    });
+    one_of! { g;
+        4 => Ty::Map(small(g).into(), inner.clone(), None),
+        2 => Ty::Map(wide(g).into(), inner.clone(), Some(1)),
+        3 => Ty::Array(inner.clone()),
+        2 => Ty::Seq(inner.clone(), g.pick([Some(1), Some(2)])),
+        1 => Ty::Set(inner.clone(), Some(1)),
+        1 => Ty::Tuple(inner.clone(), small(g).into()),
+        1 => Ty::Option(inner.clone()),
     }
 }
 
