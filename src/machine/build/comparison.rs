@@ -1,6 +1,6 @@
 //! Builds the operators that follow sets of states.
 
-use super::{Builder, Built};
+use super::{Builder, Built, prefix_of};
 use crate::logic::Value;
 use crate::machine::game::{Game, Player, STATUS};
 use crate::machine::sets::{Pair, Quiescent, Side, Space, Tracked};
@@ -104,11 +104,7 @@ impl<'m> Builder<'m> {
         alive: Slot,
         build: impl FnOnce(&mut Self) -> Built,
     ) -> Built {
-        let is_named = name.chars().all(|c| c.is_alphanumeric() || c == '_');
-        let outer = std::mem::replace(
-            &mut self.prefix,
-            if is_named { format!("{name}.") } else { String::new() },
-        );
+        let outer = std::mem::replace(&mut self.prefix, prefix_of(name));
         let machine = self.in_new_world(Some(alive), build);
         self.prefix = outer;
         machine

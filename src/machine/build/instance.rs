@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Builder, Built, RuleSite};
+use super::{Builder, Built, RuleSite, prefix_of};
 use crate::logic::Value;
 use crate::machine::eval::{Inside, Scope};
 use crate::machine::graph::GraphMachine;
@@ -86,11 +86,8 @@ impl Builder<'_> {
     /// Slots for one of a machine's variables.
     pub(super) fn private(&mut self, id: MachineId, index: usize, alive: Option<usize>) -> Storage {
         let definition = &self.model.machines[id.0];
-        let is_named = definition.name.chars().all(|c| c.is_alphanumeric() || c == '_');
-        let prefix = match &self.prefix {
-            side if !is_named || side.strip_suffix('.') == Some(&definition.name) => side.clone(),
-            side => format!("{side}{}.", definition.name),
-        };
+        let own = prefix_of(&definition.name);
+        let prefix = if own == self.prefix { own } else { format!("{}{own}", self.prefix) };
         let has_rules = matches!(definition.body, MachineBody::Rules(_));
         self.variable(&prefix, &definition.variables[index], alive, has_rules)
     }

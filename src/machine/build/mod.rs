@@ -205,3 +205,9 @@ impl<'m> Builder<'m> {
         built
     }
 }
+
+/// What a machine puts before its variables' names: nothing if it is called by its whole text.
+fn prefix_of(name: &str) -> String {
+    let is_word = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_word { format!("{name}.") } else { String::new() }
+}
