@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use hashbrown::HashMap;
 
 use super::plan::leaves;
+use super::samples::fraction;
 use super::session::{Failure, Halt, Session};
 use super::spec::{Error, Result};
 use crate::logic::{Kind, Num, Value};
@@ -12,6 +13,8 @@ use crate::machine::{Label, Takers};
 use crate::model::{Action, Type};
 
 const MOST_TRIES: usize = 5000;
+/// More decimal places than these are no worse than endless ones.
+const MOST_PLACES: usize = 20;
 
 /// An input and the observations after it. The first of a trace may lack the input.
 type Segment = Vec<Label>;
@@ -168,8 +171,8 @@ fn carry(input: &Label, action: &Action, carried: &HashMap<Value, Value>) -> Lab
 fn complexity(value: &Value) -> Num {
     let own = match value {
         Value::Num(n) => {
-            &n.abs().ceiling()
-                + &Num::Small(i64::from(n.is_negative()) + i64::from(!n.is_integer()))
+            let places = roundings(n).count() as i64;
+            &n.abs().ceiling() + &Num::Small(i64::from(n.is_negative()) + places)
         }
         Value::Str(text) => {
             Num::Small(text.bytes().map(|byte| 256 + i64::from(byte.abs_diff(b'a'))).sum())
@@ -178,6 +181,15 @@ fn complexity(value: &Value) -> Num {
         _ => Num::Small(value.variant().unwrap_or(0).into()),
     };
     value.children().iter().fold(own, |sum, child| &(&sum + &complexity(child)) + &Num::ONE)
+}
+
+/// A number rounded down and up, to each count of decimal places that changes it.
+fn roundings(n: &Num) -> impl Iterator<Item = [Num; 2]> {
+    let scales = std::iter::successors(Some(Num::ONE), |scale| Some(scale * &Num::Small(10)));
+    scales.take(MOST_PLACES).map_while(move |scale| {
+        let scaled = n * &scale;
+        (!scaled.is_integer()).then(|| [scaled.floor(), scaled.ceiling()].map(|r| &r / &scale))
+    })
 }
 
 /// Values of the same type that are simpler, the simplest first.
@@ -189,7 +201,13 @@ fn simpler(value: &Value, ty: &Type) -> Vec<Value> {
             let half = |gap: &Num| Some(gap.quotient(&Num::Small(2))).filter(|half| half != gap);
             let gaps = std::iter::successors(half(&(n - origin)), half);
             let small = (1..=2).map(|by| origin + &Num::Small(by)).filter(|small| small < n);
-            found.extend(small.chain(gaps.map(|gap| &n.floor() - &gap)).map(Value::Num));
+            found.extend(small.chain(gaps.clone().map(|gap| &n.floor() - &gap)).map(Value::Num));
+            if !n.is_integer() {
+                // The failure may need a fraction, though seldom all its digits.
+                let nearer = [n.floor()].into_iter().chain(gaps).map(|gap| n - &gap);
+                let shorter = [fraction(1, 2)].into_iter().chain(roundings(n).flatten());
+                found.extend(shorter.chain(nearer).map(Value::Num));
+            }
         }
         (Value::Str(text), _) => {
             let len = text.chars().count();

@@ -174,3 +174,20 @@ fn shrinking_does_not_trade_a_failure_of_the_system_for_an_error_in_the_model() 
     let report = folder.served(1, &format!("{TEST} --purpose f(500)"), "mutant.snt");
     assert_eq!(report["trace"], json!([{"action": "f", "args": {"n": 1}, "result": 7}]));
 }
+
+#[test]
+fn a_real_is_shrunk_to_a_short_decimal() {
+    let model = "input f(x: real) -> bool; machine M { on f { return true; } }";
+    for (given, is_wrong, shrunk) in [
+        ("0.8990234375", "x > 0.1 && x < 0.9", "0.5"),
+        ("0.8990234375", "x > 0.885 && x < 0.9", "0.89"),
+        ("1.0/3", "x > 0.3 && x < 0.4", "0.33"),
+        ("-0.2509765625", "x > -0.3 && x < -0.2", "-0.26"),
+        ("128.2509765625", "x > 7 && x != floor(x)", "7.2"),
+    ] {
+        let folder =
+            Folder::with_mutant(model, "f { return true", &format!("f(x) {{ return !({is_wrong})"));
+        let report = folder.served(1, &format!("{TEST} --purpose f({given})"), "mutant.snt");
+        assert_eq!(report["trace"][0]["args"]["x"].to_string(), shrunk, "{is_wrong}");
+    }
+}
