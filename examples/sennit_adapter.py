@@ -17,6 +17,8 @@ import contextlib
 import json
 import os
 import threading
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 Message = dict[str, Any]
@@ -26,8 +28,20 @@ class Refused(Exception):
     """Raise it in an `on_` method when the system does not take the input."""
 
 
+def _encode(value: object) -> object:
+    """Gives JSON for the values that `json` does not know. Sennit reads a number in a string exactly."""
+    if isinstance(value, (Decimal, Fraction)):
+        return str(value)
+    if isinstance(value, (set, frozenset)):
+        return list(value)
+    raise TypeError(f"cannot send {value!r}: use a number, string, bool, None, list, tuple, set or dict")
+
+
 class Adapter:
     """Each input calls the method `on_ACTION`, with its arguments by name, and returns its result."""
+
+    # What a number with a decimal point becomes. A `float` rounds, which the model's `real` never does.
+    real: type[float | Decimal | Fraction] = float
 
     # The outputs that must wait for the answer to a request.
     _held: list[Message] | None = None
@@ -76,7 +90,7 @@ class Adapter:
         os.dup2(2, 1)
         try:
             for line in requests:
-                self._handle(json.loads(line))
+                self._handle(json.loads(line, parse_float=self.real))
         except Exception as error:
             with self._lock:
                 self._write({"op": "error", "message": repr(error)})
@@ -108,5 +122,5 @@ class Adapter:
     def _write(self, *messages: Message) -> None:
         # Sennit may stop without waiting for the last lines, and then the input ends too.
         with contextlib.suppress(BrokenPipeError):
-            self._pipe.writelines(json.dumps(message) + "\n" for message in messages)
+            self._pipe.writelines(json.dumps(message, default=_encode) + "\n" for message in messages)
             self._pipe.flush()

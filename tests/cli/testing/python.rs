@@ -53,3 +53,25 @@ fn outputs_and_answers_are_in_the_order_of_events() {
 fn a_slow_reaction_is_no_silence_and_a_child_gets_no_requests() {
     folder().against(0, "test m.snt --steps 6 --quiescence 10ms", &["python3", "system.py"]);
 }
+
+#[test]
+fn exact_numbers_and_sets_pass_both_ways() {
+    let folder = folder();
+    let model = "input add(x: real) -> Set<real>;
+        machine M = add(0.1)/({0.3}); add(9007199254740992.001)/({9007199254740992.201});";
+    std::fs::write(folder.path("m.snt"), model).unwrap();
+    for real in ["Decimal", "Fraction"] {
+        let system = format!(
+            "from decimal import Decimal
+from fractions import Fraction
+from sennit_adapter import Adapter
+class System(Adapter):
+    real = {real}
+    def reset(self): pass
+    def on_add(self, x): return {{x + {real}('0.2')}}
+System().serve()"
+        );
+        let report = folder.against(0, "test m.snt --steps 6", &["python3", "-c", &system]);
+        assert!(report["steps"].as_u64() >= Some(2));
+    }
+}
