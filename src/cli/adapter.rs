@@ -120,11 +120,15 @@ impl Adapter {
         }
         let (program, arguments) = (Path::new(&self.command[0]), &self.command[1..]);
         Connection::spawn(Command::new(program).args(arguments), manners).map_err(|error| {
-            if program.exists() || !program.to_string_lossy().contains(' ') {
-                return error.into();
-            }
-            let hint = "all of it was taken for a program's name: leave out the quotes around \
-                the command, or give a shell's line as `-- sh -c '…'`";
+            let hint = if program.is_file() {
+                "put its interpreter first, as in `-- python3 adapter.py`, or make it executable \
+                and give its path, as in `-- ./adapter`"
+            } else if program.to_string_lossy().contains(' ') {
+                "all of it was taken for a program's name: leave out the quotes around the \
+                command, or give a shell's line as `-- sh -c '…'`"
+            } else {
+                ""
+            };
             Failure::new(code::ADAPTER, error.to_string(), hint)
         })
     }

@@ -140,8 +140,8 @@ pub(super) fn with_result(
     let mut taken = input.clone();
     match (action.result(), answer.get("result")) {
         (Some(ty), Some(result)) => {
-            taken.values[action.parameters.len()] =
-                Value::from_json(result, ty).map_err(|error| error.within("result"))?;
+            taken.values[action.parameters.len()] = Value::from_json(result, ty)
+                .map_err(|error| error.within("result").within(&action.name))?;
         }
         (None, None | Some(Json::Null)) => {}
         (Some(_), None) => return Err(JsonError::new(format!("`{}` needs a result", action.name))),

@@ -73,6 +73,23 @@ fn a_broken_adapter_gives_no_verdict() {
 }
 
 #[test]
+fn a_script_that_cannot_start_is_told_how() {
+    let folder = Folder::with(&[("m.snt", ECHO), ("system.py", "")]);
+    for script in ["system.py", "./system.py"] {
+        let report = folder.against(4, TEST, &[script]);
+        assert_has(report["errors"][0]["hint"].as_str().unwrap(), &["its interpreter first"]);
+    }
+}
+
+#[test]
+fn a_result_of_the_wrong_type_names_its_action() {
+    let folder = Folder::model("input size -> int; machine M = size/1;");
+    let null = adapter(r#"echo '{"op":"done","result":null}'"#);
+    let report = folder.against(4, TEST, &["sh", "-c", &null]);
+    assert_has(report["errors"][0]["message"].as_str().unwrap(), &["`size.result`", "an integer"]);
+}
+
+#[test]
 fn an_adapter_that_breaks_at_the_last_step_gives_no_pass() {
     let suite = "// sennit-suite 1\ninput ping;\nmachine t1 = ping;\nmachine Suite = t1;\n";
     let folder = Folder::with(&[("s.snt", suite)]);
