@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use sennit::formats::suite::{self, Size};
 use sennit::fsm;
 use sennit::logic::Clock;
@@ -21,37 +22,34 @@ use super::steering::Steering;
 
 const RANDOM_TESTS: usize = 100;
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy)]
 enum Method {
-    /// Every step, rule branch and requirement, with boundary values
     Cover,
-    /// Every run, up to --max-depth steps
     Exhaustive,
-    /// Random runs
     Random,
-    /// Finite-state: every input in each state that can be reached whatever the system answers
     Transfer,
-    /// Finite-state: the shortest tour of all transitions
-    Tour,
-    /// Finite-state, complete: with a distinguishing sequence
-    Ds,
-    /// Finite-state, complete: with UIO sequences
-    Uio,
-    /// Finite-state, complete: with a characterising set
-    W,
-    /// Finite-state, complete: with the parts of a characterising set
-    Wp,
-    /// Finite-state, complete: with harmonised state identifiers
-    Hsi,
-    /// Finite-state, complete: the smallest
-    Complete,
+    Plan(fsm::Method),
 }
 
-/// What carries a method out.
-enum Maker {
-    Unfolding(testing::Method),
-    Transfers,
-    Plan(fsm::Method),
+#[rustfmt::skip]
+const METHODS: [(&str, Method, &str); 11] = [
+    ("cover", Method::Cover, "Every step, rule branch and requirement, with boundary values"),
+    ("exhaustive", Method::Exhaustive, "Every run, up to --max-depth steps"),
+    ("random", Method::Random, "Random runs"),
+    ("transfer", Method::Transfer, "Finite-state: every input in each state that can be reached whatever the system answers"),
+    ("tour", Method::Plan(fsm::Method::Tour), "Finite-state: the shortest tour of all transitions"),
+    ("ds", Method::Plan(fsm::Method::Ds), "Finite-state, complete: with a distinguishing sequence"),
+    ("uio", Method::Plan(fsm::Method::Uio), "Finite-state, complete: with UIO sequences"),
+    ("w", Method::Plan(fsm::Method::W), "Finite-state, complete: with a characterising set"),
+    ("wp", Method::Plan(fsm::Method::Wp), "Finite-state, complete: with the parts of a characterising set"),
+    ("hsi", Method::Plan(fsm::Method::Hsi), "Finite-state, complete: with harmonised state identifiers"),
+    ("complete", Method::Plan(fsm::Method::Complete), "Finite-state, complete: the smallest"),
+];
+
+fn method() -> impl TypedValueParser<Value = Method> {
+    let names = METHODS.map(|(name, _, help)| PossibleValue::new(name).help(help));
+    PossibleValuesParser::new(names)
+        .map(|name| METHODS.iter().find(|row| row.0 == name).expect("a listed name").1)
 }
 
 #[derive(Args)]
@@ -61,7 +59,7 @@ pub struct Generate {
     /// Write the suite to this .snt or .json file
     #[arg(short, long, value_name = "SUITE")]
     output: PathBuf,
-    #[arg(long, value_enum, default_value = "cover")]
+    #[arg(long, value_parser = method(), default_value = "cover")]
     method: Method,
     /// For the complete methods: how many more states than the minimal machine a system may have
     #[arg(long, value_name = "K", default_value = "0")]
@@ -86,19 +84,24 @@ impl Generate {
         let target = self.steering.target(&loaded)?;
         check_output(&self.output, target.model)?;
         suite::check_replaceable(&self.output)?;
-        match self.maker() {
-            Maker::Unfolding(method) => self.unfold(target, method, console),
-            Maker::Transfers => self.transfer(target, console),
-            Maker::Plan(method) => self.plan(target, method, console),
-        }
+        let method = match self.method {
+            Method::Cover => testing::Method::Cover { tours: self.tours },
+            Method::Exhaustive => testing::Method::Exhaustive,
+            Method::Random => {
+                testing::Method::Random { tests: self.tests.map_or(RANDOM_TESTS, usize::from) }
+            }
+            Method::Transfer => return self.transfer(target, console),
+            Method::Plan(method) => return self.plan(target, method, console),
+        };
+        self.unfold(target, method, console)
     }
 
     /// Refuses an option that the method would ignore.
     fn check_options(&self) -> Result<(), Failure> {
         let Generate { method, steering, .. } = self;
-        let is_finite = !matches!(self.maker(), Maker::Unfolding(_));
+        let is_finite = matches!(method, Method::Transfer | Method::Plan(_));
         let has_length = matches!(method, Method::Cover | Method::Random);
-        let (option, hint) = if self.extra_states > 0 && !matches!(self.maker(), Maker::Plan(_)) {
+        let (option, hint) = if self.extra_states > 0 && !matches!(method, Method::Plan(_)) {
             ("--extra-states", "use `--method complete`")
         } else if self.tours && !matches!(method, Method::Cover) {
             ("--tours", "use `--method cover`")
@@ -114,24 +117,6 @@ impl Generate {
             return Ok(());
         };
         Err(Failure::new(code::USAGE, format!("this method does not take `{option}`"), hint))
-    }
-
-    fn maker(&self) -> Maker {
-        match self.method {
-            Method::Cover => Maker::Unfolding(testing::Method::Cover { tours: self.tours }),
-            Method::Exhaustive => Maker::Unfolding(testing::Method::Exhaustive),
-            Method::Random => Maker::Unfolding(testing::Method::Random {
-                tests: self.tests.map_or(RANDOM_TESTS, usize::from),
-            }),
-            Method::Transfer => Maker::Transfers,
-            Method::Tour => Maker::Plan(fsm::Method::Tour),
-            Method::Ds => Maker::Plan(fsm::Method::Ds),
-            Method::Uio => Maker::Plan(fsm::Method::Uio),
-            Method::W => Maker::Plan(fsm::Method::W),
-            Method::Wp => Maker::Plan(fsm::Method::Wp),
-            Method::Hsi => Maker::Plan(fsm::Method::Hsi),
-            Method::Complete => Maker::Plan(fsm::Method::Complete),
-        }
     }
 
     fn plan(&self, target: Target, method: fsm::Method, console: Console) -> Result<Exit, Failure> {
