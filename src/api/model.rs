@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use serde_json::json;
+
 use super::machine::starter;
 use super::transfer::troubled;
 use super::{Error, Fsm, Machine, Report};
+use crate::check::Verdict;
 use crate::explore::{Generalise, Options};
 use crate::fsm::Mealy;
-use crate::load::{self, Loaded, Request};
+use crate::load::{self, LoadError, Loaded, Request};
 use crate::machine::with_stack;
 use crate::model::{self, Check, MachineId, Native};
 use crate::report::{Answer, Exploration, Palette, TestResult, Testing};
@@ -68,13 +71,18 @@ impl Model {
     /// Decides a property, such as `safe(Spec ~> Impl)`.
     pub fn check(&self, property: &str) -> Result<Report, Error> {
         let request = Request { property: Some(property.to_owned()), ..self.request() };
-        let model = self.load(&request)?.model;
-        self.decide(&model, &model.checks[0])
+        match self.load(&request) {
+            Ok(Loaded { model, .. }) => self.decide(&model, &model.checks[0]),
+            Err(error) => undecided(error),
+        }
     }
 
     /// Decides the model's own checks in order, or if it has none, that its last machine is safe.
     pub fn check_all(&self) -> Result<Vec<Report>, Error> {
-        let Loaded { model, machine, .. } = self.load(&self.request())?;
+        let Loaded { model, machine, .. } = match self.load(&self.request()) {
+            Ok(loaded) => loaded,
+            Err(error) => return Ok(vec![undecided(error)?]),
+        };
         if !model.checks.is_empty() {
             return model.checks.iter().map(|check| self.decide(&model, check)).collect();
         }
@@ -84,10 +92,13 @@ impl Model {
 
     /// Explores every state of a behaviour, such as `Shop` or `Shop || Purpose`.
     pub fn explore(&self, behaviour: &str) -> Result<Report, Error> {
-        let (model, machine) = &self.behaviour(behaviour)?;
         let options = &Options { generalise: Generalise::Never, ..self.options.clone() };
-        let (report, _) = Exploration::of(model, *machine, options, false).map_err(wrong(model))?;
-        Ok(Report::new(report.verdict(), report.text(NO_COLOUR), report.json()))
+        let explored = self.behaviour(behaviour).and_then(|(ref model, machine)| {
+            let (report, _) =
+                Exploration::of(model, machine, options, false).map_err(wrong(model))?;
+            Ok(Report::new(report.verdict(), report.text(NO_COLOUR), report.json()))
+        });
+        explored.or_else(undecided)
     }
 
     /// Tests a system against a behaviour, on the fly. A failure's trace is shrunk.
@@ -99,13 +110,17 @@ impl Model {
         system: &mut impl Adapter,
         settings: &Settings,
     ) -> Result<Report, Error> {
-        let (model, machine) = &self.behaviour(behaviour)?;
+        let (model, machine) = &match self.behaviour(behaviour) {
+            Ok(loaded) => loaded,
+            Err(error) => return undecided(error),
+        };
         let (target, started) = (Target::new(model, *machine), Instant::now());
         let options = Options { time_limit: None, ..self.options.clone() };
-        let outcome = &match with_stack(|| testing::test(target, system, settings, &options)) {
+        let tested = with_stack(|| testing::test(target, system, settings, &options, |_| ()));
+        let outcome = &match tested {
             Ok(outcome) => outcome,
             Err(testing::Error::Inconclusive(gap)) => testing::Outcome::untried(gap),
-            Err(testing::Error::Model(mistake)) => return Err(wrong(model)(*mistake)),
+            Err(testing::Error::Model(mistake)) => return undecided(wrong(model)(*mistake)),
             Err(testing::Error::Adapter(error)) => return Err(Error::Adapter(error.to_string())),
         };
         let result =
@@ -134,21 +149,28 @@ impl Model {
         Request { defines, natives, limits, is_from_rust: true, ..Request::default() }
     }
 
-    fn behaviour(&self, behaviour: &str) -> Result<(model::Model, MachineId), Error> {
+    fn behaviour(&self, behaviour: &str) -> Result<(model::Model, MachineId), LoadError> {
         let request = Request { behaviour: Some(behaviour.to_owned()), ..self.request() };
         let Loaded { model, machine, .. } = self.load(&request)?;
         Ok((model, machine.expect("a behaviour was asked for")))
     }
 
-    fn load(&self, request: &Request) -> Result<Loaded, Error> {
-        Ok(match &self.text {
-            Some(text) => load::text(&self.path.to_string_lossy(), text, request)?,
-            None => load::file(&self.path, request)?,
-        })
+    fn load(&self, request: &Request) -> Result<Loaded, LoadError> {
+        match &self.text {
+            Some(text) => load::text(&self.path.to_string_lossy(), text, request),
+            None => load::file(&self.path, request),
+        }
     }
 }
 
 /// For a mistake in a model that only running it could show.
-fn wrong(model: &model::Model) -> impl Fn(Diagnostic) -> Error {
-    |mistake| Error::Model(model.sources.render(&mistake, false))
+fn wrong(model: &model::Model) -> impl Fn(Diagnostic) -> LoadError {
+    |mistake| LoadError { diagnostics: vec![mistake], sources: model.sources.clone() }
+}
+
+/// A constant that outruns its budget is no mistake, but leaves the question open.
+fn undecided(error: LoadError) -> Result<Report, Error> {
+    let Some(reason) = error.doubt() else { return Err(error.into()) };
+    let json = json!({"verdict": "inconclusive", "reason": reason, "trace": []});
+    Ok(Report::new(Verdict::Inconclusive, error.to_string(), json))
 }

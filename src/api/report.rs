@@ -76,6 +76,8 @@ impl fmt::Debug for Error {
 #[doc(hidden)]
 impl From<LoadError> for Error {
     fn from(error: LoadError) -> Error {
-        Error::Model(error.to_string())
+        // Only `fsm`, which gives no report, has to call a spent budget an error.
+        let case = if error.doubt().is_some() { Error::Fsm } else { Error::Model };
+        case(error.to_string())
     }
 }

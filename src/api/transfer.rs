@@ -5,6 +5,7 @@ use std::fmt;
 use super::Error;
 use super::model::NO_COLOUR;
 use crate::fsm::{self, Choice, Mealy, State, Trouble};
+use crate::load::LoadError;
 use crate::report::fsm::Transfer;
 
 /// A behaviour as a finite Mealy machine, from [`Model::fsm`](crate::Model::fsm).
@@ -76,6 +77,8 @@ impl fmt::Display for Strategy<'_> {
 pub(super) fn troubled(trouble: Trouble) -> Error {
     match trouble {
         Trouble::Refused { reason, .. } | Trouble::Limit(reason) => Error::Fsm(reason),
-        Trouble::Mistake(mistake, sources) => Error::Model(sources.render(&mistake, false)),
+        Trouble::Mistake(mistake, sources) => {
+            LoadError { diagnostics: vec![*mistake], sources }.into()
+        }
     }
 }

@@ -81,11 +81,7 @@ impl Failure {
     fn doubt(&self) -> Option<&str> {
         match self {
             Failure::Inconclusive(reason) => Some(reason),
-            Failure::InFile(LoadError { diagnostics, .. })
-                if diagnostics.iter().all(|each| each.code == code::BUDGET) =>
-            {
-                diagnostics.first().map(|first| &*first.message)
-            }
+            Failure::InFile(error) => error.doubt(),
             _ => None,
         }
     }

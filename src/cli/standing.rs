@@ -18,6 +18,8 @@ pub struct Standing {
     pub exit: Exit,
     /// For `table check`: the tables that it is through with.
     pub tables: Vec<Checked>,
+    /// For `test`: the text and the JSON of a failure as it was before shrinking.
+    pub failure: Option<(String, Json)>,
     /// Whether the command is `explore`, for which any error state is the verdict.
     pub is_exploring: bool,
     pub has_met_error: bool,
@@ -29,6 +31,7 @@ static STANDING: Mutex<Standing> = Mutex::new(Standing {
     decided: Vec::new(),
     exit: Exit::Success,
     tables: Vec::new(),
+    failure: None,
     is_exploring: false,
     has_met_error: false,
 });
@@ -42,6 +45,16 @@ pub fn report(reason: &str) -> Exit {
     // The reason may be an allocation that failed under this lock.
     let Ok(standing) = STANDING.try_lock() else { return Exit::Inconclusive };
     let Standing { console, checks, decided, tables, .. } = &*standing;
+    if let Some((text, json)) = &standing.failure {
+        console.text(|_| text.clone());
+        console.aside(|_| format!("note: this failure is neither shrunk nor saved: {reason}"));
+        console.json(|| {
+            let mut json = json.clone();
+            json["unfinished"] = reason.into();
+            json
+        });
+        return Exit::Failed;
+    }
     if standing.is_exploring && standing.has_met_error {
         let found = "an error state was found; `sennit check --that 'safe(…)'` shows the way";
         console.aside(|_| format!("error: {found}\nnote: {reason}"));

@@ -7,7 +7,7 @@ use std::time::Instant;
 use clap::Args;
 use sennit::explore::Options;
 use sennit::formats::suite;
-use sennit::report::{TestResult, Testing};
+use sennit::report::{Palette, TestResult, Testing};
 use sennit::testing::{self, Connection, Outcome, Settings, Target, Verdict};
 
 use super::adapter::{Adapter, stop_jobs};
@@ -17,6 +17,7 @@ use super::input::check_output;
 use super::last_resort;
 use super::limits::{TimeLimit, time_limit};
 use super::page::Page;
+use super::standing::standing;
 use super::steering::Steering;
 
 #[derive(Args)]
@@ -56,12 +57,20 @@ impl Test {
         self.page.check(model)?;
         let (settings, options, started) =
             (self.settings(), self.adapter.options(), Instant::now());
+        let (name, seed) = (&model.machines[target.machine.0].name, settings.seed);
+        let result_of = |outcome: &Outcome| {
+            TestResult::new(name, &outcome.verdict, model, outcome.steps, started.elapsed())
+        };
+        let keep = |outcome: &Outcome| {
+            let report = Testing { model, outcome, result: &result_of(outcome), seed, saved: None };
+            standing().failure = Some((report.text(Palette { colour: false }), report.json()));
+        };
         let job = |shard, link: &mut Connection| {
-            let outcome =
-                match testing::test(target, link, &Settings { shard, ..settings }, &options) {
-                    Err(testing::Error::Inconclusive(gap)) => Outcome::untried(gap),
-                    outcome => outcome.map_err(|error| Failure::in_testing(model, error))?,
-                };
+            let settings = Settings { shard, ..settings };
+            let outcome = match testing::test(target, link, &settings, &options, keep) {
+                Err(testing::Error::Inconclusive(gap)) => Outcome::untried(gap),
+                outcome => outcome.map_err(|error| Failure::in_testing(model, error))?,
+            };
             match outcome.verdict {
                 Verdict::Pass => link.confirm()?,
                 Verdict::Fail(_) => stop_jobs(),
@@ -71,12 +80,9 @@ impl Test {
         };
         let limits = Options { time_limit: settings.duration, ..options.clone() };
         let outcomes = last_resort::guard_testing(&limits, || self.adapter.each_job(job));
-        let seed = settings.seed;
         let outcomes = outcomes.inspect_err(|_| console.aside(|_| format!("seed {seed}")))?;
         let outcome = outcomes.into_iter().reduce(Outcome::and).expect("there is a job");
-        let name = &model.machines[target.machine.0].name;
-        let result =
-            TestResult::new(name, &outcome.verdict, model, outcome.steps, started.elapsed());
+        let result = result_of(&outcome);
         let saved = self.save(target, &outcome, seed).unwrap_or_else(|failure| {
             console
                 .aside(|palette| format!("the failure was not saved: {}", failure.text(palette)));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use crate::syntax::{Diagnostic, Sources};
+use crate::syntax::{Diagnostic, Sources, code};
 
 const MAX_ERRORS_SHOWN: usize = 30;
 
@@ -23,6 +23,12 @@ impl LoadError {
             sources.cell(*span).is_none() || told.insert((sources.place(*span), message.clone()))
         });
         LoadError { diagnostics, sources }
+    }
+
+    /// Why there is no verdict, if a budget ran out and nothing is known to be wrong.
+    pub fn doubt(&self) -> Option<&str> {
+        let is_spent = self.diagnostics.iter().all(|each| each.code == code::BUDGET);
+        self.diagnostics.first().filter(|_| is_spent).map(|first| &*first.message)
     }
 
     pub fn render(&self, colour: bool) -> String {

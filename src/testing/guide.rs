@@ -1,6 +1,6 @@
 //! Chooses the inputs of on-the-fly tests: toward open goals while there are any, else at random.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::coverage::Coverage;
 use super::game::Course;
@@ -18,8 +18,6 @@ use crate::model::ActionId;
 /// How far it looks: before the first test, and from the middle of a test.
 const FAR: Reach = Reach { states: 2000, depth: 200, may_race: true, deadline: None };
 const NEAR: Reach = Reach { states: 32, depth: 8, may_race: false, deadline: None };
-/// How long it looks before the first test, where no time limit gives a share.
-const FAR_TIME: Duration = Duration::from_secs(10);
 /// After so many inputs it stops looking for near goals, so that long random runs get their turn.
 const MOST_SEARCHES: usize = 2000;
 /// How often one goal is planned for again after the system has gone another way.
@@ -69,8 +67,7 @@ impl<'a> Guide<'a> {
             is_lost: false,
         };
         guide.picker.is_uniform = settings.is_uniform;
-        let time = settings.duration.map_or(FAR_TIME, |time| time / 4);
-        let deadline = || Instant::now().checked_add(time);
+        let deadline = || Instant::now().checked_add(settings.time_to_look());
         let (route, start) = guide.scout.depart(&tracker.state());
         if has_purpose {
             let route =

@@ -18,17 +18,24 @@ const FEWEST: usize = 4;
 /// How far it looks.
 const REACH: Reach = Reach { states: 400, depth: 32, may_race: true, deadline: None };
 const MOST_MOVES: usize = 5000;
-const TIME: Duration = Duration::from_millis(500);
+const MOST_QUESTIONS: u64 = 20_000;
+const MOST_SOLVER_CALLS: u64 = 100;
 
-pub fn find(spec: &Spec, options: &Options) -> Result<Handles> {
+/// Without a `time`, only the work counts, so that a busy machine finds the same.
+pub fn find(spec: &Spec, options: &Options, time: Option<Duration>) -> Result<Handles> {
     let (mut tracker, mut spans) = (Tracker::new(spec, options.solver()), IndexSet::new());
     if matches!(tracker.reset()?, Followed::Moved) {
         let (mut scout, mut seen) = (Scout::new(spec, options.solver()), 0);
-        let reach = Reach { deadline: Instant::now().checked_add(TIME), ..REACH };
-        scout.search(tracker.state(), reach, &mut |_, _, _, moves| {
+        let reach =
+            Reach { deadline: time.and_then(|time| Instant::now().checked_add(time)), ..REACH };
+        scout.search(tracker.state(), reach, &mut |scout, _, _, moves| {
             spans.extend(picks(moves));
             seen += moves.len();
-            Ok((seen > MOST_MOVES).then_some(()))
+            let tally = scout.cx.solver.tally;
+            let is_spent = seen > MOST_MOVES
+                || tally.questions > MOST_QUESTIONS
+                || tally.solver_calls > MOST_SOLVER_CALLS;
+            Ok(is_spent.then_some(()))
         })?;
     }
     Ok(Handles(spans.into_iter().collect()))

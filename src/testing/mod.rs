@@ -53,6 +53,8 @@ pub use session::Failure;
 pub use spec::Error;
 pub use suite::{Argument, FAILURE, Item, Step, Test};
 
+use std::time::Duration;
+
 use crate::explore::Options;
 use crate::model::{MachineId, Model};
 use spec::{Result, Spec};
@@ -71,11 +73,11 @@ impl<'m> Target<'m> {
         Target { model, machine, purpose: None }
     }
 
-    /// The machine, and the part of it that the purpose allows.
-    fn specs(self, options: &Options) -> Result<(Spec, Option<Spec>)> {
+    /// The machine, and the part of it that the purpose allows. `time` limits the look for handles.
+    fn specs(self, options: &Options, time: Option<Duration>) -> Result<(Spec, Option<Spec>)> {
         let of = |model, purpose| Spec::of_model(model, self.machine, purpose);
         let spec = of(self.model, None)?;
-        let handles = handles::find(&spec, options)?;
+        let handles = handles::find(&spec, options, time)?;
         let wider = (!handles.0.is_empty()).then(|| Model { handles, ..self.model.clone() });
         let model = wider.as_ref().unwrap_or(self.model);
         let purpose = self.purpose.map(|purpose| of(model, Some(purpose))).transpose()?;

@@ -54,9 +54,15 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// How long each look at the model before the first test may take.
+    pub(super) fn time_to_look(&self) -> Duration {
+        self.duration.map_or(Duration::from_secs(10), |time| time / 4)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Outcome {
-    /// A failure has been shrunk.
     pub verdict: Verdict,
     /// The inputs and outputs, up to the first failure.
     pub steps: u64,
@@ -92,13 +98,15 @@ impl Outcome {
 }
 
 /// Tests a system against a model until it fails or the settings say that it is enough.
+/// `before_shrinking` hears of a failure as it was found.
 pub fn test(
     target: Target,
     link: &mut dyn Link,
     settings: &Settings,
     options: &Options,
+    before_shrinking: impl FnOnce(&Outcome),
 ) -> Result<Outcome> {
-    let (spec, purpose) = target.specs(options)?;
+    let (spec, purpose) = target.specs(options, Some(settings.time_to_look()))?;
     let mut session = Session::new(&spec, link, options.solver());
     session.coverage = Coverage::new(target.model, target.machine, &spec.system);
     let (mut tests, mut fulfilled) = (0, 0);
@@ -111,17 +119,19 @@ pub fn test(
     let (steps, coverage) = (session.steps, std::mem::take(&mut session.coverage));
     let verdict = match found {
         Ok(None) => Verdict::Pass,
-        Ok(Some(failure)) => Verdict::Fail(Box::new(shrink(&mut session, failure, settings)?)),
+        Ok(Some(failure)) => Verdict::Fail(Box::new(failure)),
         Err(Error::Inconclusive(gap)) => Verdict::Inconclusive(gap),
         Err(error) => return Err(error),
     };
-    Ok(Outcome {
-        verdict,
-        steps,
-        tests,
-        fulfilled: purpose.is_some().then_some(fulfilled),
-        coverage,
-    })
+    let fulfilled = purpose.is_some().then_some(fulfilled);
+    let mut outcome = Outcome { verdict, steps, tests, fulfilled, coverage };
+    if let Verdict::Fail(_) = outcome.verdict {
+        before_shrinking(&outcome);
+    }
+    if let Verdict::Fail(failure) = outcome.verdict {
+        outcome.verdict = Verdict::Fail(Box::new(shrink(&mut session, *failure, settings)?));
+    }
+    Ok(outcome)
 }
 
 fn shrink(session: &mut Session, failure: Failure, settings: &Settings) -> Result<Failure> {

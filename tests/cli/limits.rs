@@ -191,6 +191,36 @@ fn a_cap_on_memory_gives_a_verdict_and_no_signal() {
     assert_eq!(output.status.code(), Some(3));
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn a_failure_is_kept_when_shrinking_it_ends_the_process() {
+    // Only shrinking gives 0, and only at a depth that no search before the tests reaches.
+    let model = format!(
+        "input f(x: int) -> bool;
+         machine M {{
+           var n: int = 0;
+           var first: int = 0;
+           on f(x) {{
+             n += 1;
+             if n == 1 {{ first = x; }}
+             if n == 40 && first == 0 {{ {DOUBLING} let s = [t + \"x\" for i in 0..100000]; }}
+             return true;
+           }}
+         }}
+         machine Wrong = (f/true){{39}}; f/false;"
+    );
+    let folder = Folder::model(&model);
+    let script = "ulimit -v 1500000; exec \"$0\" test \"$1\" -m M --purpose 'f(7)*' --steps 50 \
+        --uniform --reply-timeout 60s --json -- \"$0\" serve \"$1\" -m Wrong";
+    let mut capped = Command::new("sh");
+    capped.args(["-c", script, env!("CARGO_BIN_EXE_sennit")]).arg(folder.path("m.snt"));
+    let output = capped.current_dir(folder.path("")).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some(1), "{report}");
+    assert_eq!(report["verdict"], "fail");
+    assert_eq!(each(&report["trace"], "action"), ["f"; 40]);
+}
+
 /// Each command that searches, with its arguments.
 const SEARCHES: [&str; 6] = [
     "check m.snt",

@@ -119,6 +119,34 @@ fn a_limit_is_no_pass() {
 }
 
 #[test]
+fn a_constant_that_outruns_its_budget_is_inconclusive() {
+    struct Idle;
+    impl Adapter for Idle {
+        fn reset(&mut self) -> Result<(), Box<dyn Error>> {
+            Ok(())
+        }
+
+        fn input(&mut self, _: &str, _: &Json) -> Result<Answer, Box<dyn Error>> {
+            Ok(Answer::Done)
+        }
+    }
+    // A type needs it while the model loads, and a value only when the machine is built.
+    for variable in ["var n: 0..C;", "var n: int = C;"] {
+        let model = Model::text(format!(
+            "input a; fn f(x: int) -> int = f(x * x); const C = f(2); machine M {{ {variable} on a; }}"
+        ));
+        let tested = model.test("M", &mut Idle, &Settings::default());
+        let all = model.check_all().map(|mut reports| reports.remove(0));
+        for report in [model.check("safe(M)"), all, model.explore("M"), tested].map(Result::unwrap)
+        {
+            assert_eq!((report.verdict(), report.trace()), (Verdict::Inconclusive, vec![]));
+            assert!(report.to_string().contains("constant"), "{report}");
+        }
+        assert!(matches!(model.fsm("M"), Err(sennit::Error::Fsm(_))));
+    }
+}
+
+#[test]
 fn a_wrong_machine_is_an_error_that_names_the_cause() {
     let undeclared = Model::text("input a; check c: safe(Counter);")
         .machine("Counter", Counter(0, Label::new("a")));

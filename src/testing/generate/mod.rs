@@ -11,6 +11,7 @@ use super::coverage::Coverage;
 use super::draft::{Draft, MOST_FORKS, Piece};
 use super::fork::Position;
 use super::goals::Goals;
+use super::online::Settings;
 use super::picker::Picker;
 use super::plan::Plan;
 use super::route::Route;
@@ -104,7 +105,7 @@ pub struct Generated {
 
 /// Makes tests that end in accepting states. There may be none.
 pub fn generate(target: Target, recipe: &Recipe, options: &Options) -> Result<Generated> {
-    let (spec, purpose) = target.specs(options)?;
+    let (spec, purpose) = target.specs(options, None)?;
     let mut coverage = Coverage::new(target.model, target.machine, &spec.system);
     let start = start(&spec, options, &mut coverage)?;
     let mut writer = Writer::new(Scout::new(&spec, options.solver()), Picker::new(recipe.seed));
@@ -144,7 +145,8 @@ pub fn generate(target: Target, recipe: &Recipe, options: &Options) -> Result<Ge
 
 /// A test that takes a system along a failure's trace, and expects of it what the model does.
 pub fn record(target: Target, failure: &Failure, options: &Options) -> Result<Test> {
-    let (spec, _) = Target { purpose: None, ..target }.specs(options)?;
+    let time = Settings::default().time_to_look();
+    let (spec, _) = Target { purpose: None, ..target }.specs(options, Some(time))?;
     let mut draft = Draft::new(Position::start(start(&spec, options, &mut Coverage::default())?));
     let mut writer = Writer::new(Scout::new(&spec, options.solver()), Picker::new(0));
     let labels = failure.trace.iter().cloned().collect();
