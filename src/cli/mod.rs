@@ -29,6 +29,7 @@ use clap::{FromArgMatches, Parser, Subcommand};
 use console::Console;
 use exit::{Exit, Failure};
 pub use last_resort::Allocator;
+use sennit::machine::with_stack;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -103,7 +104,8 @@ pub fn run() -> Exit {
         Ok(Cli { command, json }) => {
             let console = Console { json };
             standing::standing().console = console;
-            command.run(console).unwrap_or_else(|failure| console.fail(&failure))
+            // One stack, taken at the start, serves also once the memory has run out.
+            with_stack(|| command.run(console)).unwrap_or_else(|failure| console.fail(&failure))
         }
         Err(help) if !help.use_stderr() => help.exit(),
         Err(mistake) => {

@@ -259,6 +259,7 @@ impl<'a> Eval<'a> {
             _ if value.children().len() > MOST_ELEMENTS => {
                 format!("a collection grew past {MOST_ELEMENTS} elements")
             }
+            _ if is_large(&value) && self.cx.is_speculating => "a value grew large".to_owned(),
             // Work on large values is slow enough for time or memory to run out between rounds.
             _ if is_large(&value) => {
                 let left = self.cx.solver.clock.remaining();

@@ -112,7 +112,7 @@ impl<'m> Probe<'m> {
         }
         let replaced = self.enter(path);
         let (scope, locals, fuel) = (self.scope, &path.locals, &mut self.fuel);
-        self.cx.allow_rounds(*fuel);
+        self.cx.speculate(*fuel);
         let evaluate = |cx: &mut Cx| {
             let mut eval = Eval::new(cx, scope, Span::default());
             for (index, local) in locals.iter().enumerate() {

@@ -56,6 +56,7 @@ pub struct Cx {
     pub(super) site: Option<Span>,
     pub(super) locals: Vec<Value>,
     pub(super) calls: u32,
+    pub(super) is_speculating: bool,
     /// For each machine whose sets of states are followed, by the address of its space.
     pub(super) memos: hashbrown::HashMap<usize, Box<Memo>>,
     state: Vec<Value>,
@@ -117,6 +118,7 @@ impl Cx {
             site: None,
             locals: Vec::new(),
             calls: 0,
+            is_speculating: false,
             state: vec![Value::Nothing; slots],
             written: vec![None; slots],
             log: Vec::new(),
@@ -344,9 +346,10 @@ impl Cx {
         }
     }
 
-    /// Lowers the budget of the paths from here to about so many loop rounds and calls.
-    pub(super) fn allow_rounds(&mut self, rounds: u32) {
-        self.spent = BUDGET.saturating_sub(rounds);
+    /// For code that may never really run: allows about so many loop rounds and calls, and no
+    /// large value.
+    pub(super) fn speculate(&mut self, rounds: u32) {
+        (self.spent, self.is_speculating) = (BUDGET.saturating_sub(rounds), true);
     }
 
     pub(super) fn rounds_left(&self) -> u32 {
