@@ -34,6 +34,8 @@ class Case:
     model: str
     size: int | None = None
     behaviour: str | None = None
+    # The machine that the behaviour is about, unless that is the file's last.
+    alone: str | None = None
     arguments: Sequence[str] = ()
     has_bug: bool = False
 
@@ -165,7 +167,7 @@ def against_plain(bench: Bench, case: Case) -> Row:
 def step_cost(bench: Bench, case: Case) -> Row:
     """Compares the case with its model alone or, if it is the model alone, with the size two below."""
     assert case.size
-    base = replace(case, behaviour=None) if case.behaviour else replace(case, size=case.size - 2)
+    base = replace(case, behaviour=case.alone) if case.behaviour else replace(case, size=case.size - 2)
     reports = (bench.explore(it, at_least=3).report for it in (base, case))
     base_cost, cost = (report["seconds"] / report["steps"] * 1e6 for report in reports)
     return case.heading() | {
@@ -239,14 +241,14 @@ GROUPS = {
         mean_speed_up,
     ),
     "symbolic": Group(
-        "Exact exploration against `--plain`, which sends every question to Z3.",
+        "Exact exploration against `--plain`, which sends every question to Z3, at sizes that it does in a minute.",
         against_plain,
         [
-            Case("fischer", 4),
+            Case("fischer", 5),
             Case("auction", 3, "Auction || Contested"),
-            Case("abp", 16, "Buffer ~> Protocol"),
+            Case("abp", 44, "Buffer ~> Protocol"),
             Case("kvstore", 4, "Store ~> CachedStore"),
-            Case("margin", 5),
+            Case("margin", 7),
         ],
     ),
     "unseen_finite": Group(
@@ -275,7 +277,7 @@ GROUPS = {
         [
             Case("fischer", 6),
             Case("twophase", 8, "TwoPhase || (...; prepare(0) -> commit; ...)"),
-            Case("auction", 4, "Auction || Contested"),
+            Case("auction", 5, "Auction || Contested", alone="Auction"),
             Case("twophase", 8, "TwoPhase ~> TwoPhase"),
             Case("kvstore", 6, "Store ~> CachedStore"),
         ],
