@@ -44,6 +44,9 @@ fn named(root: &Path) -> io::Result<PathBuf> {
 }
 
 fn system() -> Option<PathBuf> {
+    // That variable is meant for `z3-sys`, which would take any version.
+    // SAFETY: the build script has only this thread.
+    unsafe { env::remove_var("Z3_NO_PKG_CONFIG") };
     let mut query = pkg_config::Config::new();
     let found = query.atleast_version(OLDEST).cargo_metadata(false).probe("z3");
     first_with_library(found.ok()?.link_paths)
