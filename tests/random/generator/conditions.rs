@@ -10,11 +10,20 @@ use super::types::{SMALL, Ty, WIDE};
 const BOOL: Sort = Sort::Value(Ty::Bool);
 
 pub fn condition(g: &mut Generator, depth: u32) -> Tree {
+    condition_of(g, depth, true)
+}
+
+/// An inspection may hold values of `bool` again, so the innermost must do without.
+pub fn truth_value(g: &mut Generator, depth: u32) -> Tree {
+    condition_of(g, depth, depth > 0)
+}
+
+fn condition_of(g: &mut Generator, depth: u32, may_inspect: bool) -> Tree {
     let tree = one_of! { g;
         12 => comparison(g, depth)?,
         4 => form!("$$", g.word(&["", "!"]), g.name_of(|ty| *ty == Ty::Bool)?),
         8 => {
-            let variable = g.variable(|v| !v.ty.is_integer() && v.ty != Ty::Bool)?;
+            let variable = g.variable(|v| may_inspect && !v.ty.is_integer() && v.ty != Ty::Bool)?;
             inspection(g, &variable, depth)
         },
         1 => g.word(&["true", "false"]),

@@ -1,13 +1,13 @@
 //! Random expressions and patterns. Those of a compound type need that type to be expected.
 
-use super::conditions::{clauses, condition};
+use super::conditions::{clauses, condition, truth_value};
 use super::context::{Function, Generator, Variable};
 use super::tree::{Sort, Tree};
 use super::types::{SMALL, Ty, WIDE};
 
 pub fn expr(g: &mut Generator, ty: &Ty, depth: u32) -> Tree {
     let tree = match ty {
-        Ty::Bool => return condition(g, depth),
+        Ty::Bool => return truth_value(g, depth),
         Ty::Int => return integer(g, depth),
         _ => one_of! { g;
             4 => g.name_of(|found| found.is_within(ty))?.into(),
