@@ -178,15 +178,21 @@ fn an_operation_that_cannot_stop_keeps_the_findings_of_the_tables_before_it() {
     assert_has(report["reason"].as_str().unwrap(), &["cannot be stopped"]);
 }
 
+/// Runs the command within so many KiB. Its arguments are a shell's, where `$0` is the command.
+#[cfg(target_os = "linux")]
+fn capped(folder: &Folder, kib: u32, arguments: &str) -> std::process::Output {
+    let script = format!("ulimit -v {kib}; exec \"$0\" {arguments}");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_sennit")]).current_dir(folder.path(""));
+    shell.output().unwrap()
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn a_cap_on_memory_gives_a_verdict_and_no_signal() {
     let body = format!("{DOUBLING} let s = [t + \"x\" for i in 0..100000];");
     let folder = Folder::model(&format!("input a; machine M {{ on a {{ {body} }} }}"));
-    let script = "ulimit -v 700000; exec \"$0\" check \"$1\" --memory-limit=none";
-    let mut capped = Command::new("sh");
-    capped.args(["-c", script, env!("CARGO_BIN_EXE_sennit")]).arg(folder.path("m.snt"));
-    let output = capped.output().unwrap();
+    let output = capped(&folder, 700_000, "check m.snt --memory-limit=none");
     assert_has(&String::from_utf8_lossy(&output.stderr), &["inconclusive", "no more memory"]);
     assert_eq!(output.status.code(), Some(3));
 }
@@ -210,15 +216,19 @@ fn a_failure_is_kept_when_shrinking_it_ends_the_process() {
          machine Wrong = (f/true){{39}}; f/false;"
     );
     let folder = Folder::model(&model);
-    let script = "ulimit -v 1500000; exec \"$0\" test \"$1\" -m M --purpose 'f(7)*' --steps 50 \
-        --uniform --reply-timeout 60s --json -- \"$0\" serve \"$1\" -m Wrong";
-    let mut capped = Command::new("sh");
-    capped.args(["-c", script, env!("CARGO_BIN_EXE_sennit")]).arg(folder.path("m.snt"));
-    let output = capped.current_dir(folder.path("")).output().unwrap();
-    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!(output.status.code(), Some(1), "{report}");
-    assert_eq!(report["verdict"], "fail");
-    assert_eq!(each(&report["trace"], "action"), ["f"; 40]);
+    let test = "test m.snt -m M --purpose 'f(7)*' --steps 50 --uniform --reply-timeout 60s --json \
+        -- \"$0\" serve m.snt -m Wrong";
+    // Under the higher cap the memory limit may come first, and the failure is then saved. Near
+    // 1.5 GB, the gigabyte that the allocator reserves can leave no room for a job's thread.
+    let [ended, _] = [750_000, 1_800_000].map(|kib| {
+        let output = capped(&folder, kib, test);
+        let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{report}");
+        assert_eq!(report["verdict"], "fail");
+        assert_eq!(each(&report["trace"], "action"), ["f"; 40]);
+        report
+    });
+    assert_has(ended["unfinished"].as_str().unwrap(), &["no more memory"]);
 }
 
 /// Each command that searches, with its arguments.
